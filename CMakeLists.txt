@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.20)
+project(reprise VERSION 0.1.0 LANGUAGES C)
+
+option(REPRISE_TESTS "Build the tests, if cmocka is installed" ${PROJECT_IS_TOP_LEVEL})
+option(REPRISE_SHARED "Build the shared libraries beside the static ones" ON)
+set(REPRISE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 RP_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Werror)
+if(REPRISE_SANITIZE)
+  add_compile_options(-fsanitize=${REPRISE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${REPRISE_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(CODEC_DEPS REQUIRED IMPORTED_TARGET libprotobuf-c libzstd libxxhash zlib jansson)
+
+# Makes reprise::NAME (static) and reprise::NAME_shared from the object library reprise_NAME_objects.
+# A shared library exports only what its own headers mark RP_API.
+function(reprise_add_libraries name)
+  set(kinds STATIC)
+  if(REPRISE_SHARED)
+    list(APPEND kinds SHARED)
+  endif()
+  foreach(kind IN LISTS kinds)
+    set(alias ${name})
+    if(kind STREQUAL SHARED)
+      set(alias ${name}_shared)
+    endif()
+    set(target reprise_${alias})
+    add_library(${target} ${kind} $<TARGET_OBJECTS:reprise_${name}_objects>)
+    add_library(reprise::${alias} ALIAS ${target})
+    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+    target_link_libraries(${target} PRIVATE ${ARGN})
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME reprise_${name} SOVERSION 0
+      VERSION ${PROJECT_VERSION} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  endforeach()
+endfunction()
+
+add_subdirectory(schema)
+add_subdirectory(codec)
+add_subdirectory(runtime)
+add_subdirectory(tools)
+if(REPRISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(reprise_codec_objects OBJECT ${sources})
+target_include_directories(reprise_codec_objects PUBLIC include ${PROJECT_SOURCE_DIR})
+target_link_libraries(reprise_codec_objects PUBLIC reprise_schema)
+reprise_add_libraries(codec reprise_schema m)

@@ -1,0 +1,27 @@
+/* The verifier: the one gate between a reader or the builder and everything that trusts a module.
+ */
+#ifndef RP_CODEC_HLO_VERIFY_H
+#define RP_CODEC_HLO_VERIFY_H
+
+#include "codec/hlo/ir.h"
+
+/* Where a module failed, so that a text reader can point at the line. Either may be NULL. */
+typedef struct {
+  const rp_computation *computation;
+  const rp_instr *instr;
+} rp_fault;
+
+/* Checks structure, limits, attributes and every instruction's shape, and fills in the fields that
+ * ir.h leaves to it. After it, no attribute can take a kernel out of bounds or overflow its index
+ * arithmetic. The reader has already resolved operands and callees, and put them in order.
+ * `fault` may be NULL. */
+RP_MUST_USE rp_status rp_module_verify(rp_module *module, rp_fault *fault, const rp_env *env);
+
+/* Checks one instruction against its operands and callees, which are verified, and gives the shape
+ * that it must have. What only the instruction can say (a convert's type, a broadcast's dimensions)
+ * is read from instr->shape; where that has RP_TYPE_INVALID, a dot or convolution takes its
+ * operands' type. `arena` is guarded. */
+RP_MUST_USE rp_status rp_infer_shape(const rp_instr *instr, rp_arena *arena, rp_shape *out,
+                                     const rp_env *env);
+
+#endif

@@ -1,0 +1,29 @@
+/* Flat form: the IR as passes and back ends see it.
+ *
+ * - Every value is a static, row-major array. A token is a pred[0]. Layouts have become transposes.
+ * - A computation takes one parameter per array, and its root is a tuple of arrays: the only tuple
+ *   instruction in it, and the last.
+ * - An op with several results has a tuple of arrays as its shape, and only get-tuple-elements use
+ *   it. while, conditional, call, custom-call, infeed and outfeed always have such a shape.
+ * - while and call take one operand per parameter. conditional takes an s32 index, and then
+ * operands that every branch receives in full.
+ * - A custom call's arrays are as they lie in memory: their dimensions run from major to minor
+ * under the layouts that the call asked for. attr.custom_call.operand_layouts has the logical
+ * shapes: one for each operand, and then one for each result.
+ * - A constant holds attr.data.
+ * - Instructions with effects are kept, in their order.
+ * - There is no bitcast, copy or fusion, and none of the ops that expand.h rewrites. */
+#ifndef RP_RUNTIME_PASSES_FLAT_H
+#define RP_RUNTIME_PASSES_FLAT_H
+
+#include "codec/hlo/ir.h"
+
+/* The results of an instruction, or of a computation's root. */
+static inline int rp_result_count(const rp_instr *instr) {
+  return instr->shape.type == RP_TYPE_TUPLE ? instr->shape.count : 1;
+}
+static inline const rp_shape *rp_result_shape(const rp_instr *instr, int index) {
+  return instr->shape.type == RP_TYPE_TUPLE ? &instr->shape.elements[index] : &instr->shape;
+}
+
+#endif

@@ -1,0 +1,24 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+  message(STATUS "cmocka is not installed: the tests are not built")
+  return()
+endif()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(reprise_test_support STATIC ${support})
+target_include_directories(reprise_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(reprise_test_support PUBLIC
+  RP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" RP_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(reprise_test_support PUBLIC reprise::runtime reprise_schema PkgConfig::CMOCKA m)
+
+# FOLDER/NAME_test.c is the program FOLDER_NAME_test. Exit status 77 means skipped.
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+foreach(test IN LISTS tests)
+  string(REGEX REPLACE "\\.c$" "" name ${test})
+  string(REPLACE / _ name ${name})
+  add_executable(${name} ${test})
+  target_link_libraries(${name} PRIVATE reprise_test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+    ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
+endforeach()
