@@ -1,0 +1,42 @@
+#include "json.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "heap.h"
+
+static void *allocate(size_t size) { return cli_allocate(size, 1); }
+
+void cli_json_init(void) { json_set_alloc_funcs(allocate, free); }
+
+json_t *cli_json_text(const char *text) {
+  static const char replacement[] = "\xef\xbf\xbd";
+  if (!text) return json_null();
+  char *clean = cli_allocate(strlen(text) + 1, strlen(replacement));
+  char *end = clean;
+  while (*text) {
+    uint32_t code_point;
+    size_t size = cli_decode_utf8(text, &code_point);
+    end = size ? mempcpy(end, text, size) : stpcpy(end, replacement);
+    text += size ? size : 1;
+  }
+  json_t *string = json_string(clean);
+  free(clean);
+  return string;
+}
+
+json_t *cli_json_number(double value) {
+  if (isfinite(value)) return json_real(value);
+  return json_string(isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+}
+
+void cli_json_write(json_t *value) {
+  json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+  json_decref(value);
+}
+
+void cli_json_print(json_t *report) {
+  json_dumpf(report, stdout, JSON_ENSURE_ASCII | JSON_INDENT(2));
+  json_decref(report);
+  putchar('\n');
+}
