@@ -22,3 +22,15 @@ foreach(test IN LISTS tests)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
     ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
 endforeach()
+
+# FOLDER/NAME_test.py is the test FOLDER_NAME_test_py. Its Python is chosen when it runs.
+set(environment REPRISE=$<TARGET_FILE:reprise> REPRISE_SANITIZE=${REPRISE_SANITIZE}
+  XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache PYTHONDONTWRITEBYTECODE=1)
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
+foreach(test IN LISTS tests)
+  string(REGEX REPLACE "[/.]" _ name ${test})
+  add_test(NAME ${name} COMMAND sh -c [[exec "${REPRISE_PYTHON:-python3}" "$0"]]
+    ${CMAKE_CURRENT_SOURCE_DIR}/${test})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800
+    ENVIRONMENT "${environment}")
+endforeach()
