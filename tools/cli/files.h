@@ -1,0 +1,17 @@
+/* What the shared flags mean for loading and saving. */
+#ifndef RP_TOOLS_CLI_FILES_H
+#define RP_TOOLS_CLI_FILES_H
+
+#include <reprise/file.h>
+
+#include "command.h"
+
+/* From --from and --type. */
+RP_MUST_USE rp_status cli_load_options(const cli_call *call, rp_load_options *how, rp_error *err);
+/* From --to and --force. */
+RP_MUST_USE rp_status cli_save_options(const cli_call *call, rp_save_options *how, rp_error *err);
+/* Loads a file under those options. */
+RP_MUST_USE rp_status cli_load(const cli_call *call, const char *path, rp_bundle **out,
+                               rp_error *err);
+
+#endif
