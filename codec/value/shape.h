@@ -7,6 +7,8 @@
 #include "codec/base/arena.h"
 
 #define RP_TYPE_END 37 /* one past the largest rp_type */
+#define RP_MAX_SHAPE_BYTES (((uint64_t)1 << 62) - 1)
+#define RP_TILE_COMBINED INT64_MIN /* the tile dimension that XLA's text spells "*" */
 
 /* A borrowed list of integers. */
 typedef struct {
@@ -41,6 +43,10 @@ static inline bool rp_is_array(const rp_shape *shape) {
 static inline rp_ints rp_dims(const rp_shape *shape) {
   return (rp_ints){shape->dims, shape->count};
 }
+/* The dimension at place `i` of an array's layout; place 0 varies fastest. */
+static inline int rp_shape_minor(const rp_shape *shape, int i) {
+  return shape->minor_to_major ? (int)shape->minor_to_major[i] : shape->count - 1 - i;
+}
 
 /* Copies all that a shape points to. Returns false only if an unguarded arena is out of memory. */
 bool rp_shape_clone(rp_arena *arena, const rp_shape *shape, rp_shape *out);
@@ -50,8 +56,13 @@ bool rp_shape_is_row_major(const rp_shape *shape);
 bool rp_shape_is_dynamic(const rp_shape *shape);
 /* Each dimension's stride in elements, under the array's layout. */
 void rp_shape_strides(const rp_shape *shape, int64_t *strides);
+void rp_shape_byte_strides(const rp_shape *shape, int64_t *strides);
+/* Whether two compatible arrays put each element in the same place, whatever their layouts say. */
+bool rp_shape_lies_alike(const rp_shape *a, const rp_shape *b);
 /* The arrays and tokens in a shape. Leaves are numbered depth first. */
 int64_t rp_shape_leaf_count(const rp_shape *shape);
+/* The error for tuples nested past RP_MAX_DEPTH. */
+rp_status rp_fail_tuple_depth(rp_error *err);
 
 /* A shape's spelling without layouts, cut to fit, for messages: rp_shape_brief(shape).text. */
 typedef struct {

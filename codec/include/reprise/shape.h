@@ -70,6 +70,20 @@ RP_API int rp_type_bits(rp_type type);
 /* The bytes that an element takes in memory. A pred is one byte, 0 or 1. An element of under eight
  * bits is one byte too, with the value in the low bits and the others zero. */
 RP_API size_t rp_type_size(rp_type type);
+/* The distance from 1 to the next number of a float or complex type; 0 for any other. */
+RP_API double rp_type_epsilon(rp_type type);
+
+/* Element `index` of an array of any element type, as a number. The imaginary part of a real number
+ * is 0. An integer past 2^53 is rounded. */
+RP_API double rp_element_real(rp_type type, const void *data, int64_t index);
+RP_API double rp_element_imag(rp_type type, const void *data, int64_t index);
+/* An element of a pred or integer type, exactly; cast the result to uint64_t for a u64. */
+RP_API int64_t rp_element_integer(rp_type type, const void *data, int64_t index);
+/* Converts as XLA does: a float is rounded to nearest; an integer is rounded toward zero and
+ * saturates, and NaN gives 0. Only a complex type takes `imag`. */
+RP_API void rp_element_set(rp_type type, void *data, int64_t index, double real, double imag);
+/* An integer type takes the low bits of `value`, and any other type its number. */
+RP_API void rp_element_set_integer(rp_type type, void *data, int64_t index, int64_t value);
 
 /* Parts of an XLA layout that are carried along and change nothing on the host, such as tiles. */
 typedef struct rp_layout_details rp_layout_details;

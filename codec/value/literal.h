@@ -1,0 +1,33 @@
+/* Literals, inside the library. Every shape given here has passed rp_shape_check. */
+#ifndef RP_CODEC_VALUE_LITERAL_H
+#define RP_CODEC_VALUE_LITERAL_H
+
+#include <reprise/literal.h>
+
+#include "codec/value/shape.h"
+
+/* As rp_literal_create, but the arrays' bytes are not set. Checks the size against max_memory. */
+RP_MUST_USE rp_status rp_literal_allocate(const rp_shape *shape, rp_literal **out,
+                                          const rp_env *env);
+/* As rp_literal_tuple, but takes over the references to `elements`, also when it fails. */
+RP_MUST_USE rp_status rp_literal_adopt(rp_literal *const *elements, size_t count, rp_literal **out,
+                                       const rp_env *env);
+/* Makes an array over memory that lasts as long as `owner`, which it retains. */
+RP_MUST_USE rp_status rp_literal_view(const rp_shape *shape, const void *data,
+                                      const rp_literal *owner, rp_literal **out, const rp_env *env);
+/* Makes an array of bytes from a file. It is a view if `owner` is not NULL and the bytes are fit to
+ * be used where they lie; otherwise a copy, with preds and spare bits cleaned. */
+RP_MUST_USE rp_status rp_literal_from_bytes(const rp_shape *shape, const void *data,
+                                            const rp_literal *owner, rp_literal **out,
+                                            const rp_env *env);
+/* rp_literal_relayout, for callers that have an env. */
+RP_MUST_USE rp_status rp_literal_arrange(const rp_literal *literal, const rp_shape *shape,
+                                         rp_literal **out, const rp_env *env);
+
+/* Fields of a LiteralProto that our schema lacks, kept to be written again. The setter copies them,
+ * and is called at most once, before the literal is shared. */
+rp_bytes rp_literal_unknown_fields(const rp_literal *literal);
+RP_MUST_USE rp_status rp_literal_keep_unknown_fields(rp_literal *literal, rp_bytes fields,
+                                                     const rp_env *env);
+
+#endif
