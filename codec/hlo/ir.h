@@ -77,4 +77,12 @@ rp_computation *rp_module_add_computation(rp_module *module, const char *name);
 /* Appends a copy of `model`, with its own lists of operands and callees. */
 rp_instr *rp_computation_add(rp_arena *arena, rp_computation *computation, const rp_instr *model);
 
+/* Where an instruction came from. The strings belong to the module; what is unknown is "" or 0. */
+typedef struct {
+  const char *op_name; /* the framework's, such as "jit(step)/dot_general" */
+  const char *file;
+  int line;
+} rp_source;
+rp_source rp_instr_source(const rp_module *module, const rp_instr *instr);
+
 #endif

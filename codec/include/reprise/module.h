@@ -33,6 +33,22 @@ RP_API const char *rp_module_name(const rp_module *module);
 RP_API size_t rp_module_parameter_count(const rp_module *module);
 RP_API const rp_shape *rp_module_parameter_shape(const rp_module *module, size_t number);
 RP_API const rp_shape *rp_module_result_shape(const rp_module *module);
+/* The argument's name in the source program where the module records it, as JAX's do, and else the
+ * name of its instruction. Names may repeat. NULL if there is no such parameter. */
+RP_API const char *rp_module_parameter_name(const rp_module *module, size_t number);
+/* Whether XLA had optimized the module, which shows in its having a schedule. */
+RP_API bool rp_module_is_optimized(const rp_module *module);
+
+/* Calls `each` for every opcode in the module with the number of instructions that have it, the
+ * most frequent first, and in alphabetical order among equals. */
+RP_API RP_MUST_USE rp_status rp_module_count_ops(
+    const rp_module *module, void (*each)(void *context, const char *opcode, size_t count),
+    void *context, const rp_options *opts, rp_error *err);
+
+/* Makes a module that computes the same, with numbered names and without metadata or stack frames.
+ * Constants, custom call targets, backend configs and frontend attributes stay. */
+RP_API RP_MUST_USE rp_status rp_module_strip(const rp_module *module, const rp_options *opts,
+                                             rp_module **out, rp_error *err);
 
 #ifdef __cplusplus
 }
