@@ -1,5 +1,5 @@
 /* Messages as protobuf-c's structs. All input reaches protobuf-c through here.
- * These functions report an exhausted arena as a status, whether or not it is guarded. */
+ * Unpacking reports an exhausted arena as a status, whether or not it is guarded. */
 #ifndef RP_CODEC_PROTO_MESSAGE_H
 #define RP_CODEC_PROTO_MESSAGE_H
 
@@ -31,5 +31,14 @@ void rp_proto_settle(ProtobufCMessage *message);
 RP_MUST_USE rp_status rp_proto_pack(ProtobufCMessage *message, rp_buffer *out, const rp_env *env);
 /* The same, to a sink. */
 RP_MUST_USE rp_status rp_proto_write(ProtobufCMessage *message, rp_sink sink, const rp_env *env);
+/* Adds the deterministic serialization of any wire bytes to `out`, with every field kept. */
+RP_MUST_USE rp_status rp_proto_canonicalize(const ProtobufCMessageDescriptor *type, rp_bytes bytes,
+                                            rp_buffer *out, const rp_env *env);
+
+/* A message's own unknown fields, to and from their wire bytes. For guarded arenas. The setter
+ * points into `fields`, and refuses what is malformed or known. */
+rp_bytes rp_proto_unknown_fields(const ProtobufCMessage *message, rp_arena *arena);
+RP_MUST_USE rp_status rp_proto_set_unknown_fields(ProtobufCMessage *message, rp_bytes fields,
+                                                  rp_arena *arena, const rp_env *env);
 
 #endif

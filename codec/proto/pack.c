@@ -69,3 +69,47 @@ rp_status rp_proto_write(ProtobufCMessage *message, rp_sink sink, const rp_env *
   rp_buffer_free(&out);
   return status;
 }
+
+rp_status rp_proto_canonicalize(const ProtobufCMessageDescriptor *type, rp_bytes bytes,
+                                rp_buffer *out, const rp_env *env) {
+  rp_arena arena = rp_arena_make(env);
+  ProtobufCMessage *message;
+  rp_status status = rp_proto_unpack(type, bytes, &arena, &message, env);
+  if (status == RP_OK) status = rp_proto_pack(message, out, env);
+  rp_arena_free(&arena);
+  return status;
+}
+
+/* protobuf-c keeps an unknown field as its tag and all the bytes after that. */
+rp_bytes rp_proto_unknown_fields(const ProtobufCMessage *message, rp_arena *arena) {
+  size_t room = 0;
+  for (unsigned i = 0; i < message->n_unknown_fields; i++)
+    room += RP_MAX_VARINT + message->unknown_fields[i].len;
+  uint8_t *start = RP_NEW(arena, uint8_t, room), *end = start;
+  for (unsigned i = 0; i < message->n_unknown_fields; i++) {
+    const ProtobufCMessageUnknownField *field = &message->unknown_fields[i];
+    end = rp_varint_store(end, (uint64_t)field->tag << 3 | field->wire_type);
+    memcpy(end, field->data, field->len);
+    end += field->len;
+  }
+  return (rp_bytes){start, (size_t)(end - start)};
+}
+
+rp_status rp_proto_set_unknown_fields(ProtobufCMessage *message, rp_bytes fields, rp_arena *arena,
+                                      const rp_env *env) {
+  RP_LIST(ProtobufCMessageUnknownField) list = {0};
+  for (rp_wire wire = rp_wire_open(fields); rp_wire_more(&wire);) {
+    const uint8_t *value = wire.at;
+    rp_wire_field field;
+    RP_TRY(rp_context(env, rp_wire_next(&wire, &field, env), "unknown_fields"));
+    if (protobuf_c_message_descriptor_get_field(message->descriptor, field.number))
+      return rp_fail(env, RP_INVALID, "unknown_fields holds the known field %u", field.number);
+    while (*value++ >= 0x80) continue;
+    RP_PUSH(arena, list,
+            (ProtobufCMessageUnknownField){field.number, (ProtobufCWireType)field.type,
+                                           (size_t)(wire.at - value), (uint8_t *)value});
+  }
+  message->unknown_fields = list.at;
+  message->n_unknown_fields = (unsigned)list.count;
+  return RP_OK;
+}

@@ -16,7 +16,7 @@ struct rp_literal {
   rp_shape shape;
   uint64_t bytes; /* rp_shape_bytes */
   int depth;      /* of tuples, this one included */
-  bool borrowed, has_sizes;
+  bool read_only, has_sizes;
   void *data;
   int64_t *sizes; /* of each dimension, if one is dynamic */
   rp_literal **elements;
@@ -84,7 +84,7 @@ static rp_status new_leaf(const rp_shape *shape, bool borrowed, rp_literal **out
   if (shape->dynamic) literal->sizes = place(&next, shape->dims, shape->count, sizeof(int64_t));
   if (shape->details) literal->shape.details = place_details(&next, shape->details);
   literal->bytes = bytes;
-  literal->borrowed = borrowed;
+  literal->read_only = borrowed;
   literal->data = (char *)literal + head;
   return RP_OK;
 }
@@ -259,8 +259,10 @@ const rp_shape *rp_literal_shape(const rp_literal *literal) { return &literal->s
 const void *rp_literal_data(const rp_literal *literal) { return literal->data; }
 
 void *rp_literal_mutable_data(rp_literal *literal) {
-  return literal->borrowed ? NULL : literal->data;
+  return literal->read_only ? NULL : literal->data;
 }
+
+void rp_literal_allow_writes(rp_literal *literal) { literal->read_only = false; }
 
 rp_literal *rp_literal_element(const rp_literal *literal, size_t index) {
   bool exists = literal->elements && index < (size_t)literal->shape.count;

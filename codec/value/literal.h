@@ -20,9 +20,18 @@ RP_MUST_USE rp_status rp_literal_view(const rp_shape *shape, const void *data,
 RP_MUST_USE rp_status rp_literal_from_bytes(const rp_shape *shape, const void *data,
                                             const rp_literal *owner, rp_literal **out,
                                             const rp_env *env);
+/* Lets rp_literal_mutable_data give a new literal's borrowed memory, because its lender does. */
+void rp_literal_allow_writes(rp_literal *literal);
 /* rp_literal_relayout, for callers that have an env. */
 RP_MUST_USE rp_status rp_literal_arrange(const rp_literal *literal, const rp_shape *shape,
                                          rp_literal **out, const rp_env *env);
+/* Gives an array as formats with no layouts or bounds hold it: row-major, and cut to its present
+ * sizes, with a warning if it was dynamic. `format` names such a format in messages. */
+RP_MUST_USE rp_status rp_literal_plain(const rp_literal *literal, const char *format,
+                                       rp_literal **out, const rp_env *env);
+/* The shape that it would give, whose dims lie in `dims`. Refuses a tuple or a token. */
+RP_MUST_USE rp_status rp_literal_plain_shape(const rp_literal *literal, const char *format,
+                                             int64_t *dims, rp_shape *out, const rp_env *env);
 
 /* Fields of a LiteralProto that our schema lacks, kept to be written again. The setter copies them,
  * and is called at most once, before the literal is shared. */
