@@ -1,5 +1,8 @@
-# Generates C for the messages into the build tree; it is included as "schema/NAME.pb-c.h".
+# Generates C for the messages into the build tree; it is included as "schema/NAME.pb-c.h",
+# and the bundle's manifest, which nanopb reads, as "schema/bundle.pb.h".
 find_program(PROTOC_C protoc-c REQUIRED)
+# The generator's own #! line names a Python that has its modules; the first on PATH may not.
+find_program(NANOPB_GENERATOR NAMES nanopb_generator nanopb_generator.py REQUIRED)
 find_library(NANOPB_LIBRARY protobuf-nanopb REQUIRED)
 
 set(messages xla_data xla_hlo tensor argument)
@@ -9,8 +12,11 @@ list(TRANSFORM messages APPEND .pb-c.h OUTPUT_VARIABLE headers)
 list(TRANSFORM protos PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_custom_command(OUTPUT ${sources} ${headers} DEPENDS ${protos}
   COMMAND ${PROTOC_C} -I${CMAKE_CURRENT_SOURCE_DIR} --c_out=. ${protos})
+add_custom_command(OUTPUT bundle.pb.c bundle.pb.h DEPENDS bundle.proto bundle.options
+  COMMAND ${NANOPB_GENERATOR} --quiet -I ${CMAKE_CURRENT_SOURCE_DIR} -D .
+          ${CMAKE_CURRENT_SOURCE_DIR}/bundle.proto)
 
-add_library(reprise_schema STATIC ${sources})
+add_library(reprise_schema STATIC ${sources} bundle.pb.c)
 target_include_directories(reprise_schema SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(reprise_schema PUBLIC PkgConfig::CODEC_DEPS ${NANOPB_LIBRARY})
 # protoc-c leaves out the braces in the initializer of a oneof.

@@ -35,7 +35,8 @@ typedef struct {
   int64_t result;        /* of a resource: the result that replaces it. Otherwise -1 */
   const rp_shape *shape; /* in: may be NULL if the module or the value tells it */
   const rp_value *value; /* of a constant or resource. Otherwise NULL */
-  /* An encoded XlaArgumentProto. In: optional, for its fields other than name, kind and shape. */
+  /* An encoded XlaArgumentProto, whose name, kind and shape give way to those above. It is empty if
+   * its other fields are those of a new argument. */
   rp_bytes argument;
 } rp_binding;
 

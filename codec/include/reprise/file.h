@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/* The formats: id, value, and name, which is also the suffix. */
+/* The formats: id, value, and name, which is also the suffix. An unoptimized snapshot is loaded
+ * as UNOPT_PB in either of its binary forms; UNOPT_FRAMED asks for that form when saving. */
 #define RP_FORMATS(X)                                                                              \
   X(BUNDLE, 1, "rpb")                                                                              \
   X(BUNDLE_TEXT, 2, "txt")                                                                         \
@@ -28,7 +29,8 @@ extern "C" {
   X(SNAPSHOT_PB, 15, "snapshot.pb")                                                                \
   X(SNAPSHOT_PBTXT, 16, "snapshot.pbtxt")                                                          \
   X(UNOPT_PB, 17, "unopt.pb")                                                                      \
-  X(UNOPT_PBTXT, 18, "unopt.pbtxt")
+  X(UNOPT_PBTXT, 18, "unopt.pbtxt")                                                                \
+  X(UNOPT_FRAMED, 19, "framed.pb")
 
 #define RP_FORMAT_ENUMERATOR(id, value, name) RP_FORMAT_##id = value,
 typedef enum { RP_FORMAT_UNKNOWN = 0, RP_FORMATS(RP_FORMAT_ENUMERATOR) } rp_format;

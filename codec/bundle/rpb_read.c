@@ -1,0 +1,275 @@
+/* Reads the manifest, and adds what it lists through the same calls, and checks, as any caller. */
+#include <inttypes.h>
+
+#include "codec/bundle/binding.h"
+#include "codec/bundle/compress.h"
+#include "codec/bundle/manifest.h"
+#include "codec/bundle/rpb.h"
+#include "codec/proto/shape_proto.h"
+
+/* A file this small is checked whole on opening, which costs under a millisecond. */
+enum { SMALL_FILE = 1 << 20 };
+
+/* Both the scratch arena and the bundle's are guarded. */
+typedef struct {
+  rp_source *source;
+  rp_container container;
+  rp_bundle *bundle;
+  rp_arena scratch;
+  rp_map shapes;      /* by their encoding, since cases repeat them */
+  rp_map modules;     /* by blob */
+  rp_module *decoded; /* the last one, until a function holds it */
+  const rp_env *env;
+} reader;
+
+/* The occurrences of a repeated field. */
+typedef struct {
+  RP_LIST(rp_bytes) items;
+  rp_arena *arena;
+  rp_field_handler handler;
+  rp_status status;
+} field_list;
+
+static rp_status add_item(void *context, rp_bytes item) {
+  field_list *list = context;
+  RP_PUSH(list->arena, list->items, item);
+  return RP_OK;
+}
+
+static pb_callback_t collect(reader *r, field_list *list) {
+  *list = (field_list){.arena = &r->scratch, .handler = {add_item, list, &list->status}};
+  return rp_handle_field(&list->handler);
+}
+
+static rp_status decode(const reader *r, rp_bytes bytes, const pb_msgdesc_t *type, void *message) {
+  return rp_manifest_decode(bytes, type, message, NULL, r->env->error);
+}
+
+static rp_status read_name(reader *r, rp_bytes bytes, const char **out) {
+  return rp_name_from_bytes(bytes, &r->scratch, out, r->env);
+}
+
+static rp_status read_shape(reader *r, rp_bytes bytes, const rp_shape **out) {
+  if (!bytes.size) return rp_fail(r->env, RP_INVALID, "a value has no shape");
+  void **known = rp_map_slot(&r->shapes, &r->scratch, bytes.data, bytes.size);
+  if (!*known) {
+    rp_shape *shape = RP_NEW(&r->bundle->arena, rp_shape, 1);
+    RP_TRY(rp_shape_from_wire(bytes, &r->bundle->arena, shape, r->env));
+    *known = shape;
+  }
+  *out = *known;
+  return RP_OK;
+}
+
+static rp_status read_array(reader *r, rp_bytes bytes, rp_stored_array *array) {
+  const rp_shape *shape = array->shape;
+  rpb_Array message = {0};
+  RP_TRY(decode(r, bytes, rpb_Array_fields, &message));
+  RP_TRY(rp_container_blob(&r->container, message.blob, &array->blob, r->env->error));
+  if (array->blob.size != rp_shape_bytes(shape))
+    return rp_fail(
+        r->env, RP_INVALID, "%s takes %" PRIu64 " bytes, and blob %" PRIu64 " has %" PRIu64,
+        rp_shape_brief(shape).text, rp_shape_bytes(shape), message.blob, array->blob.size);
+  if (!message.sizes_count) return RP_OK;
+  bool fit = shape->dynamic && message.sizes_count == shape->count;
+  for (int d = 0; fit && d < shape->count; d++) {
+    int64_t least = shape->dynamic >> d & 1 ? 0 : shape->dims[d];
+    fit = message.sizes[d] >= least && message.sizes[d] <= shape->dims[d];
+  }
+  if (!fit)
+    return rp_fail(r->env, RP_INVALID, "the sizes do not fit %s", rp_shape_brief(shape).text);
+  array->sizes =
+      rp_arena_copy(&r->bundle->arena, message.sizes, message.sizes_count, sizeof(int64_t));
+  return RP_OK;
+}
+
+/* An absent or empty message gives NULL. */
+static rp_status read_value(reader *r, rp_bytes bytes, const rp_value **out) {
+  *out = NULL;
+  if (!bytes.size) return RP_OK;
+  rp_bytes encoded_shape = {0};
+  field_list listed;
+  rpb_Value message = {rp_keep_field(&encoded_shape), collect(r, &listed)};
+  RP_TRY(decode(r, bytes, rpb_Value_fields, &message));
+  const rp_shape *shape = NULL;
+  RP_TRY(read_shape(r, encoded_shape, &shape));
+  size_t count = rp_list_arrays(shape, NULL);
+  if (count != (size_t)listed.items.count)
+    return rp_fail(r->env, RP_INVALID, "%s has %zu arrays, and %d are listed",
+                   rp_shape_brief(shape).text, count, listed.items.count);
+  rp_stored_array *arrays = RP_NEW(&r->bundle->arena, rp_stored_array, count);
+  rp_list_arrays(shape, arrays);
+  for (size_t i = 0; i < count; i++) RP_TRY(read_array(r, listed.items.at[i], &arrays[i]));
+  *out = rp_value_stored(r->bundle, r->source, shape, arrays, count);
+  return RP_OK;
+}
+
+static rp_status read_values(reader *r, const field_list *listed, const char *what,
+                             const rp_value *const **out, size_t *count) {
+  const rp_value **values = RP_NEW(&r->scratch, const rp_value *, listed->items.count);
+  for (int i = 0; i < listed->items.count; i++)
+    RP_TRY(rp_context(r->env, read_value(r, listed->items.at[i], &values[i]), "%s %d", what, i));
+  *out = values;
+  *count = (size_t)listed->items.count;
+  return RP_OK;
+}
+
+static rp_status read_named(reader *r, rp_bytes bytes, rp_named_value *out) {
+  rp_bytes name = {0}, value = {0};
+  rpb_NamedValue message = {rp_keep_field(&name), rp_keep_field(&value)};
+  RP_TRY(decode(r, bytes, rpb_NamedValue_fields, &message));
+  RP_TRY(read_name(r, name, &out->name));
+  return rp_context(r->env, read_value(r, value, &out->value), "value \"%s\"", out->name);
+}
+
+static rp_status read_binding(reader *r, rp_bytes bytes, rp_binding *binding) {
+  rp_bytes argument = {0}, value = {0};
+  rpb_Binding message = {.argument = rp_keep_field(&argument), .value = rp_keep_field(&value)};
+  RP_TRY(decode(r, bytes, rpb_Binding_fields, &message));
+  binding->parameter = message.has_parameter ? (int32_t)RP_MIN(message.parameter, INT32_MAX) : -1;
+  binding->result = message.has_result ? (int64_t)message.result : -1;
+  RP_TRY(rp_binding_from_argument(argument, &r->scratch, binding, r->env));
+  return read_value(r, value, &binding->value);
+}
+
+static rp_status read_case(reader *r, rp_bytes bytes, rp_case *out) {
+  rp_bytes name = {0}, result = {0}, platform = {0}, origin = {0};
+  field_list arguments, infeed, outfeed;
+  rpb_Case message = {.name = rp_keep_field(&name),
+                      .arguments = collect(r, &arguments),
+                      .infeed = collect(r, &infeed),
+                      .result = rp_keep_field(&result),
+                      .outfeed = collect(r, &outfeed),
+                      .platform = rp_keep_field(&platform),
+                      .origin = rp_keep_field(&origin)};
+  RP_TRY(decode(r, bytes, rpb_Case_fields, &message));
+  *out = (rp_case){.struct_size = sizeof *out,
+                   .tolerance = message.tolerance,
+                   .rtol = message.rtol,
+                   .atol = message.atol};
+  RP_TRY(read_name(r, name, &out->name));
+  RP_TRY(read_name(r, platform, &out->platform));
+  RP_TRY(read_name(r, origin, &out->origin));
+  RP_TRY(read_values(r, &arguments, "argument", &out->arguments, &out->argument_count));
+  RP_TRY(read_values(r, &infeed, "infeed", &out->infeed, &out->infeed_count));
+  RP_TRY(read_values(r, &outfeed, "outfeed", &out->outfeed, &out->outfeed_count));
+  return rp_context(r->env, read_value(r, result, &out->result), "result");
+}
+
+static rp_status decode_module(const reader *r, rp_blob blob, rp_module **out) {
+  const rp_env *env = r->env;
+  rp_options opts = rp_env_options(env);
+  rp_bytes stored = {(const char *)r->source->bytes.data + blob.offset, blob.stored_size};
+  RP_TRY(rp_wire_check_size(blob.size, env));
+  RP_TRY(rp_blob_check(r->source->bytes, blob, env->error));
+  if (rp_blob_is_raw(blob)) return rp_module_decode(stored, &opts, out, env->error);
+  RP_TRY(rp_frame_check(stored, blob.size, env));
+  RP_TRY(rp_check_memory(blob.size, "the module", env));
+  void *content = rp_alloc(&env->allocator, blob.size);
+  if (!content) return rp_fail_memory(env);
+  rp_status status = rp_decompress(stored, content, blob.size, env);
+  if (status == RP_OK)
+    status = rp_module_decode((rp_bytes){content, blob.size}, &opts, out, env->error);
+  rp_free(&env->allocator, content, blob.size);
+  return status;
+}
+
+static rp_status read_module(reader *r, uint64_t index, const rp_module **out) {
+  void **known = rp_map_slot(&r->modules, &r->scratch, &index, sizeof index);
+  if (!*known) {
+    rp_blob blob;
+    RP_TRY(rp_container_blob(&r->container, index, &blob, r->env->error));
+    rp_module_release(r->decoded);
+    r->decoded = NULL;
+    RP_TRY(decode_module(r, blob, &r->decoded));
+    *known = r->decoded;
+  }
+  *out = *known;
+  return RP_OK;
+}
+
+typedef struct {
+  rpb_Function message;
+  rp_bytes name, tree;
+  field_list result_names, bindings, cases, code;
+} function_fields;
+
+static rp_status read_signature(reader *r, const function_fields *fields, rp_function *function) {
+  RP_TRY(read_name(r, fields->tree, &function->tree));
+  RP_TRY(read_module(r, fields->message.module, &function->module));
+  const char **names = RP_NEW(&r->scratch, const char *, fields->result_names.items.count);
+  for (int i = 0; i < fields->result_names.items.count; i++)
+    RP_TRY(read_name(r, fields->result_names.items.at[i], &names[i]));
+  rp_binding *bindings = RP_NEW(&r->scratch, rp_binding, fields->bindings.items.count);
+  for (int i = 0; i < fields->bindings.items.count; i++)
+    RP_TRY(rp_context(r->env, read_binding(r, fields->bindings.items.at[i], &bindings[i]),
+                      "binding %d", i));
+  function->result_names = names;
+  function->result_count = (size_t)fields->result_names.items.count;
+  function->bindings = bindings;
+  function->binding_count = (size_t)fields->bindings.items.count;
+  function->optimized = fields->message.optimized;
+  return RP_OK;
+}
+
+static rp_status read_function(reader *r, rp_bytes bytes) {
+  const rp_env *env = r->env;
+  function_fields f = {0};
+  f.message = (rpb_Function){.name = rp_keep_field(&f.name),
+                             .result_names = collect(r, &f.result_names),
+                             .tree = rp_keep_field(&f.tree),
+                             .bindings = collect(r, &f.bindings),
+                             .cases = collect(r, &f.cases),
+                             .code = collect(r, &f.code)};
+  RP_TRY(decode(r, bytes, rpb_Function_fields, &f.message));
+  rp_function given = {.struct_size = sizeof given};
+  const rp_function *function;
+  RP_TRY(read_name(r, f.name, &given.name));
+  RP_TRY(rp_context(env, read_signature(r, &f, &given), "function \"%s\"", given.name));
+  RP_TRY(rp_bundle_add_function(r->bundle, &given, &function, env->error));
+  for (int i = 0; i < f.cases.items.count; i++) {
+    rp_case one;
+    RP_TRY(rp_context(env, read_case(r, f.cases.items.at[i], &one), "function \"%s\": case %d",
+                      given.name, i));
+    RP_TRY(rp_bundle_add_case(r->bundle, function, &one, env->error));
+  }
+  for (int i = 0; i < f.code.items.count; i++) {
+    rp_named_value code;
+    RP_TRY(rp_context(env, read_named(r, f.code.items.at[i], &code), "function \"%s\": code",
+                      given.name));
+    RP_TRY(rp_bundle_add_code(r->bundle, function,
+                              &(rp_code){sizeof(rp_code), code.name, code.value}, env->error));
+  }
+  return RP_OK;
+}
+
+static rp_status read_manifest(void *context) {
+  reader *r = context;
+  field_list functions, values;
+  rpb_Manifest message = {.functions = collect(r, &functions), .values = collect(r, &values)};
+  RP_TRY(decode(r, r->container.manifest, rpb_Manifest_fields, &message));
+  rp_bundle_set_storage(r->bundle, (rp_storage)message.storage);
+  for (int i = 0; i < functions.items.count; i++) RP_TRY(read_function(r, functions.items.at[i]));
+  for (int i = 0; i < values.items.count; i++) {
+    rp_named_value named;
+    RP_TRY(read_named(r, values.items.at[i], &named));
+    RP_TRY(rp_bundle_add_value(r->bundle, named.name, named.value, r->env->error));
+  }
+  return RP_OK;
+}
+
+static rp_status guard_bundle(void *context) {
+  reader *r = context;
+  return rp_arena_guard(&r->bundle->arena, read_manifest, r, r->env);
+}
+
+rp_status rp_rpb_read(rp_source *source, rp_bundle *bundle, const rp_env *env) {
+  reader r = {.source = source, .bundle = bundle, .scratch = rp_arena_make(env), .env = env};
+  RP_TRY(rp_container_open(source->bytes, &r.container, env->error));
+  if (source->bytes.size <= SMALL_FILE) RP_TRY(rp_container_check(&r.container, env->error));
+  bundle->source = rp_source_retain(source);
+  rp_status status = rp_arena_guard(&r.scratch, guard_bundle, &r, env);
+  rp_module_release(r.decoded);
+  rp_arena_free(&r.scratch);
+  return status;
+}
