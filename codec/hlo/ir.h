@@ -82,7 +82,7 @@ typedef struct {
   const char *op_name; /* the framework's, such as "jit(step)/dot_general" */
   const char *file;
   int line;
-} rp_source;
-rp_source rp_instr_source(const rp_module *module, const rp_instr *instr);
+} rp_source_place;
+rp_source_place rp_instr_source(const rp_module *module, const rp_instr *instr);
 
 #endif
