@@ -39,6 +39,7 @@ rp_status rp_execute_place(rp_device *usual, const rp_execute_options *opts,
   rp_client *client = usual->client;
   *device = usual;
   RP_TRY(rp_options_copy(options, sizeof *options, opts, err));
+  options->struct_size = sizeof *options;
   if (options->profile) {
     *options->profile = NULL;
     options->wait = true;
@@ -182,6 +183,14 @@ rp_status rp_execute(rp_executable *executable, rp_device_buffer *const *argumen
   return status;
 }
 
+void rp_execute_discard(rp_device_buffer **result, const rp_execute_options *options) {
+  rp_device_buffer_release(*result);
+  *result = NULL;
+  if (!options->profile) return;
+  rp_profile_free(*options->profile);
+  *options->profile = NULL;
+}
+
 static rp_status upload_arguments(const rp_executable *executable, rp_device *device,
                                   rp_literal *const *arguments, const rp_execute_options *options,
                                   rp_device_buffer **buffers, const rp_env *env) {
@@ -207,7 +216,6 @@ rp_status rp_execute_literals(rp_executable *executable, rp_literal *const *argu
   rp_device *device;
   RP_TRY(rp_execute_place(executable->device, opts, &options, &device, err));
   RP_TRY(rp_execute_check_count(executable->parameter_count, count, err));
-  options.struct_size = sizeof options;
   options.wait = true;
 
   rp_device_buffer **buffers = rp_cache_take(cache, count * sizeof *buffers), *made = NULL;
@@ -217,12 +225,10 @@ rp_status rp_execute_literals(rp_executable *executable, rp_literal *const *argu
   rp_status status = upload_arguments(executable, device, arguments, &options, buffers, &env);
   if (status == RP_OK) status = rp_execute(executable, buffers, count, &options, &made, err);
   if (status == RP_OK) status = rp_device_buffer_to_literal(made, result, err);
-  if (options.profile && status == RP_OK) {
+  if (status != RP_OK)
+    rp_execute_discard(&made, &options);
+  else if (options.profile)
     (*options.profile)->compute_and_transfer_ns = rp_now() - start;
-  } else if (options.profile) {
-    rp_profile_free(*options.profile);
-    *options.profile = NULL;
-  }
   rp_device_buffer_release(made);
   for (size_t i = 0; i < count; i++) rp_device_buffer_release(buffers[i]);
   rp_cache_give(cache, buffers, count * sizeof *buffers);

@@ -42,10 +42,13 @@ void rp_profile_end(rp_profile *profile, const rp_launch *launch, uint64_t elaps
   const rp_platform *platform = launch->device->client->platform;
   for (size_t i = 0; i < profile->step_count; i++) {
     rp_step_info info = platform->profile_entry(launch->variant.code, (int)i);
+    rp_source_place source = {.file = ""};
+    if (info.instr) source = rp_instr_source(block->executable->module, info.instr);
     rp_step_time time = launch->times[i];
     block->steps[i] = (rp_profile_step){.name = info.name,
                                         .kernel = info.kernel,
-                                        .source_file = "",
+                                        .source_file = source.file,
+                                        .source_line = source.line,
                                         .depth = info.depth,
                                         .calls = time.calls,
                                         .nanoseconds = time.nanoseconds,

@@ -50,7 +50,7 @@ RP_API RP_MUST_USE rp_status rp_model_save(rp_model *model, rp_bundle **out, rp_
 
 /* Bytes to bytes: loads `model`, does rp_model_run with `inputs`, and writes the outputs as a .rpb.
  * Both are in any format that rp_bundle_decode can tell by content, and are borrowed for the call
- * only. `inputs` may be empty. */
+ * only. `inputs` may be empty. It gives no profile. */
 RP_API RP_MUST_USE rp_status rp_client_run_bundle(rp_client *client, rp_bytes model,
                                                   const char *function, rp_bytes inputs,
                                                   const rp_execute_options *opts, rp_sink outputs,
