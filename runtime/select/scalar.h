@@ -13,6 +13,7 @@
 
 #include "codec/base/buffer.h"
 #include "codec/hlo/ir.h"
+#include "runtime/kernels/scalar_ops.h"
 
 const char *rp_storage_c_type(rp_type type);
 const char *rp_compute_c_type(rp_type type);
@@ -40,5 +41,19 @@ unsigned rp_scalar_headers(const rp_instr *instr); /* for its expression, loads 
 unsigned rp_scalar_type_headers(rp_type type);     /* for its C types, load and store */
 /* The path from the project's root, or NULL past the last header. */
 const char *rp_scalar_header_path(int bit);
+
+rp_element rp_element_of(rp_type type);
+
+/* How an instruction calls one of the functions in ../kernels/scalar. */
+typedef struct {
+  rp_function function;
+  rp_element domain, result; /* both are domains */
+  bool swapped;              /* the two operands are passed in reverse */
+  int extra_count;
+  int32_t extra[2]; /* ints that follow the operands */
+} rp_scalar_call;
+
+/* False if there is no such function, as for select and bitcast-convert. */
+bool rp_scalar_call_of(const rp_instr *instr, rp_scalar_call *out);
 
 #endif
