@@ -1,0 +1,26 @@
+/* The built-in custom calls. */
+#ifndef RP_RUNTIME_CUSTOM_TARGETS_H
+#define RP_RUNTIME_CUSTOM_TARGETS_H
+
+#include "runtime/custom/setup.h"
+
+typedef struct {
+  /* Names with spaces between them. [sd] stands for one of those letters, which gives the element
+   * type. A name that starts with "cu" is a GPU's, and is also known with "hip" in place of that.
+   */
+  const char *names;
+  rp_setup_fn *setup;
+  const char *summary;
+} rp_builtin;
+
+/* Row `index` of the table, or NULL past its end. */
+const rp_builtin *rp_builtin_at(size_t index);
+
+/* The function that sets up a target, or NULL. Notes in `setup` what the name itself says. */
+rp_setup_fn *rp_builtin_find(const char *target, rp_setup *setup);
+
+/* Whether this instruction of a verified module is a Python callback that returns no array and that
+ * the registry does not replace. Its kernel does nothing. */
+bool rp_custom_call_is_skipped(const rp_instr *instr, const rp_registry *registry);
+
+#endif

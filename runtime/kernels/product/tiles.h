@@ -1,0 +1,205 @@
+/* Part of template.h: matrix by matrix.
+ *
+ * The block of b is packed into panels of PANEL columns, term after term, and stays in the second
+ * cache. Six rows of a at a time, read where they lie, stay in the first and sweep over the panels.
+ */
+
+/* Copies terms `first` to `last` of a run, for `count` columns in any places, and pads a vector. */
+INLINE void NAME(pack_any)(T *to, const T *from, const rp_offsets *columns, int64_t count,
+                           int64_t step, int64_t first, int64_t last) {
+  for (int64_t k = first; k < last; k++) {
+    if (count < LANES) AT(to + k * PANEL) = (V){0};
+    for (int64_t j = 0; j < count; j++) to[k * PANEL + j] = from[columns[j].b + k * step];
+  }
+}
+
+/* Packs a vector's columns whose terms are adjacent, 4 by 4. Returns the terms that it did. */
+INLINE int64_t NAME(pack_transposed)(T *to, const T *from, const rp_offsets *columns,
+                                     int64_t length) {
+  if (sizeof(T) != 4) return 0;
+  for (int64_t j = 0; j < LANES; j += 4) {
+    const T *lines[4];
+    UNROLL for (int i = 0; i < 4; i++) lines[i] = from + columns[j + i].b;
+    for (int64_t k = 0; k + 4 <= length; k += 4)
+      rp_transpose_4x4(to + k * PANEL + j, PANEL * 4, lines[0] + k, lines[1] + k, lines[2] + k,
+                       lines[3] + k);
+  }
+  return length / 4 * 4;
+}
+
+INLINE T *NAME(packed_column)(const rp_block *block, int64_t column) {
+  return (T *)block->packed + column / PANEL * PANEL * block->depth + column % PANEL;
+}
+
+/* Packs the vector of columns that starts at `column`, which are not side by side in b. */
+static TARGET void NAME(pack_apart)(const rp_block *block, int64_t column) {
+  const rp_offsets *columns = block->columns + column;
+  int64_t count = block->column_count - column, step = block->term_step.b;
+  T *to = NAME(packed_column)(block, column);
+  for (int64_t r = 0; r < block->run_count; r++) {
+    const T *from = (const T *)block->b + block->runs[r].b;
+    int64_t length = block->runs[r].length;
+    if (count >= LANES) {
+      int64_t done = step == 1 ? NAME(pack_transposed)(to, from, columns, length) : 0;
+      NAME(pack_any)(to, from, columns, LANES, step, done, length);
+    } else {
+      NAME(pack_any)(to, from, columns, count, step, 0, length);
+    }
+    to += length * PANEL;
+  }
+}
+
+static TARGET void NAME(pack)(const rp_block *block) {
+  int64_t sources[RP_TILE_COLUMNS / LANES], targets[RP_TILE_COLUMNS / LANES], vectors = 0;
+  for (int64_t j = 0; j < block->column_count; j += LANES) {
+    bool adjacent = j + LANES <= block->column_count;
+    for (int64_t i = 1; adjacent && i < LANES; i++)
+      adjacent = block->columns[j + i].b == block->columns[j].b + i;
+    if (adjacent) {
+      sources[vectors] = block->columns[j].b;
+      targets[vectors++] = NAME(packed_column)(block, j) - (T *)block->packed;
+    } else {
+      NAME(pack_apart)(block, j);
+    }
+  }
+  /* A few terms at a time across all columns, which reads b in the order that it lies. */
+  T *to = block->packed;
+  int64_t step = block->term_step.b;
+  for (int64_t r = 0; vectors && r < block->run_count; r++) {
+    const T *from = (const T *)block->b + block->runs[r].b;
+    int64_t k = 0, length = block->runs[r].length;
+    for (; k + 4 <= length; k += 4, to += 4 * PANEL)
+      for (int64_t v = 0; v < vectors; v++) {
+        UNROLL for (int i = 0; i < 4; i++) {
+          AT(to + targets[v] + i * PANEL) = AT(from + sources[v] + (k + i) * step);
+        }
+      }
+    for (; k < length; k++, to += PANEL)
+      for (int64_t v = 0; v < vectors; v++) AT(to + targets[v]) = AT(from + sources[v] + k * step);
+  }
+}
+
+/* Stores a tile whose columns are not side by side in c, or do not fill its vectors. */
+static TARGET void NAME(scatter)(const rp_block *block, const rp_strip *strip, int64_t column,
+                                 const T *tile) {
+  int64_t count = rp_least(block->column_count - column, PANEL);
+  const rp_offsets *columns = block->columns + column;
+  for (int64_t i = 0; i < strip->row_count; i++, tile += PANEL) {
+    T *row = (T *)block->c + strip->rows[i].c;
+    for (int64_t j = 0; j < count; j++)
+      row[columns[j].c] = block->add ? row[columns[j].c] + tile[j] : tile[j];
+  }
+}
+
+INLINE void NAME(tile)(const rp_block *block, const rp_strip *strip, int64_t column, int rows,
+                       int vectors) {
+  V sums[RP_TILE_ROWS][TILE_VECTORS];
+  const T *a[RP_TILE_ROWS];
+  UNROLL for (int i = 0; i < rows; i++) {
+    a[i] = strip->a[i];
+    UNROLL for (int v = 0; v < vectors; v++) sums[i][v] = (V){0};
+  }
+  const T *b = (const T *)block->packed + column * block->depth;
+  const int64_t step = strip->step;
+  for (const rp_run_of_terms *run = strip->runs; run < strip->runs_end; run++) {
+    const T *end = b + run->length * PANEL;
+    for (int64_t at = run->a; b != end; b += PANEL, at += step) {
+      V terms[TILE_VECTORS];
+      UNROLL for (int v = 0; v < vectors; v++) terms[v] = AT(b + v * LANES);
+      UNROLL for (int i = 0; i < rows; i++) {
+        V factor = SPLAT(a[i][at]);
+        UNROLL for (int v = 0; v < vectors; v++) sums[i][v] = MULADD(factor, terms[v], sums[i][v]);
+      }
+    }
+  }
+
+  int64_t last = column + vectors * LANES - 1;
+  if (last < block->column_count &&
+      block->columns[last].c - block->columns[column].c == last - column) {
+    T *corner = (T *)block->c + block->columns[column].c;
+    const bool add = block->add, whole = strip->row_count == rows;
+    UNROLL for (int i = 0; i < rows; i++) {
+      if (i == rows - 1 && !whole) break;
+      T *c = corner + strip->rows[i].c;
+      UNROLL for (int v = 0; v < vectors; v++) {
+        AT(c + v * LANES) = add ? (V)AT(c + v * LANES) + sums[i][v] : sums[i][v];
+      }
+    }
+    return;
+  }
+  T tile[RP_TILE_ROWS * PANEL];
+  UNROLL for (int i = 0; i < rows; i++) {
+    UNROLL for (int v = 0; v < vectors; v++) AT(tile + i * PANEL + v * LANES) = sums[i][v];
+  }
+  NAME(scatter)(block, strip, column, tile);
+}
+
+INLINE void NAME(sweep)(const rp_block *block, const rp_strip *strip, int rows) {
+  for (int64_t j = 0; j < block->column_count; j += PANEL) {
+    int64_t vectors = (block->column_count - j + LANES - 1) / LANES;
+    if (vectors >= TILE_VECTORS)
+      NAME(tile)(block, strip, j, rows, TILE_VECTORS);
+    else if (vectors == 1)
+      NAME(tile)(block, strip, j, rows, 1);
+#if TILE_VECTORS == 4
+    else if (vectors == 2)
+      NAME(tile)(block, strip, j, rows, 2);
+    else
+      NAME(tile)(block, strip, j, rows, 3);
+#endif
+  }
+}
+
+/* Copies the strip's rows of a, term after term. Far apart, terms would evict each other. */
+static TARGET void NAME(gather_strip)(const rp_block *block, rp_strip *strip, T *to) {
+  const T *a[RP_TILE_ROWS];
+  bool adjacent = true;
+  for (int i = 0; i < RP_TILE_ROWS; i++) {
+    a[i] = strip->a[i];
+    adjacent = adjacent && a[i] == a[0] + i;
+    strip->a[i] = to + i;
+  }
+  const int64_t step = block->term_step.a;
+  for (int64_t r = 0; r < block->run_count; r++) {
+    int64_t at = block->runs[r].a;
+    for (int64_t k = block->runs[r].length; k > 0; k--, at += step, to += RP_TILE_ROWS) {
+      if (adjacent) {
+        memcpy(to, a[0] + at, RP_TILE_ROWS * sizeof(T));
+      } else {
+        UNROLL for (int i = 0; i < RP_TILE_ROWS; i++) to[i] = a[i][at];
+      }
+    }
+  }
+}
+
+static TARGET void NAME(tiles)(const rp_block *block) {
+  NAME(pack)(block);
+  rp_run_of_terms runs[RP_PRODUCT_RUNS];
+  rp_strip strip = {.step = block->term_step.a, .runs = runs};
+  strip.runs_end = runs + rp_join_runs_of_a(block, runs);
+  bool scattered = strip.step > 16 || (strip.runs_end - runs) * 4 > block->depth;
+  bool gather = scattered && block->column_count > PANEL;
+  if (gather) {
+    runs[0] = (rp_run_of_terms){.length = block->depth};
+    strip.runs_end = runs + 1;
+    strip.step = RP_TILE_ROWS;
+  }
+  T *spare = NAME(packed_column)(block, (block->column_count + PANEL - 1) / PANEL * PANEL);
+
+  for (int64_t first = 0; first < block->row_count; first += strip.row_count) {
+    /* Two strips of four rows keep the multipliers busier than one of six and one of two. */
+    int64_t left = block->row_count - first;
+    strip.rows = block->rows + first;
+    strip.row_count = left > 8 ? RP_TILE_ROWS : left > RP_TILE_ROWS ? 4 : left;
+    UNROLL for (int i = 0; i < RP_TILE_ROWS; i++) {
+      strip.a[i] = (const T *)block->a + strip.rows[i < strip.row_count ? i : 0].a;
+    }
+    if (gather) NAME(gather_strip)(block, &strip, spare);
+    if (strip.row_count > 4)
+      NAME(sweep)(block, &strip, 6);
+    else if (strip.row_count > 2)
+      NAME(sweep)(block, &strip, 4);
+    else
+      NAME(sweep)(block, &strip, 2);
+  }
+}

@@ -1,0 +1,254 @@
+/* Chooses the arithmetic, the method and the block sizes of a dot or convolution. */
+#include "runtime/select/product.h"
+
+#include <string.h>
+
+#include "runtime/kernels/product/block.h"
+#include "runtime/select/convert.h"
+
+#define PACKED_BYTES (192 * 1024) /* of b in one block: a good part of a core's second cache */
+
+static int64_t round_up(int64_t value, int64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+/* The type that the products are summed in: wide enough for the operands and for the result. */
+static rp_type arithmetic_type(const rp_instr *instr) {
+  const rp_type types[] = {instr->operands[0]->shape.type, instr->operands[1]->shape.type,
+                           instr->shape.type};
+  bool is_float = false, is_complex = false, wide_float = false, wide_integer = false;
+  for (size_t i = 0; i < RP_COUNT(types); i++) {
+    is_float |= rp_type_kind_of(types[i]) == RP_KIND_FLOAT;
+    is_complex |= rp_type_kind_of(types[i]) == RP_KIND_COMPLEX;
+    wide_float |= types[i] == RP_TYPE_F64 || types[i] == RP_TYPE_C128;
+    wide_integer |= types[i] == RP_TYPE_S64 || types[i] == RP_TYPE_U64;
+  }
+  if (is_complex) return wide_float ? RP_TYPE_C128 : RP_TYPE_C64;
+  if (is_float) return wide_float ? RP_TYPE_F64 : RP_TYPE_F32;
+  /* A pred is a count that is not zero, so the count must not wrap. */
+  wide_integer |= instr->shape.type == RP_TYPE_PRED &&
+                  rp_shape_elements(&instr->operands[1]->shape) > UINT32_MAX;
+  return wide_integer ? RP_TYPE_S64 : RP_TYPE_S32;
+}
+
+static rp_sum_type sum_type_of(rp_type type) {
+  if (type == RP_TYPE_F32 || type == RP_TYPE_C64) return RP_SUM_F32;
+  if (type == RP_TYPE_F64 || type == RP_TYPE_C128) return RP_SUM_F64;
+  return type == RP_TYPE_S32 ? RP_SUM_U32 : RP_SUM_U64;
+}
+
+/* Signs do not matter to sums that wrap. */
+static bool is_usable_as(rp_type type, rp_type arithmetic) {
+  return type == arithmetic || (type == RP_TYPE_U32 && arithmetic == RP_TYPE_S32) ||
+         (type == RP_TYPE_U64 && arithmetic == RP_TYPE_S64);
+}
+
+/* Sorts from major to minor in c, or else in a. */
+static void sort_axes(rp_axis_list *list) {
+  for (int i = 1; i < list->count; i++) {
+    rp_product_axis axis = list->at[i];
+    int j = i;
+    for (; j > 0; j--) {
+      rp_offsets before = list->at[j - 1].stride;
+      if (before.c + axis.stride.c ? before.c >= axis.stride.c : before.a >= axis.stride.a) break;
+      list->at[j] = list->at[j - 1];
+    }
+    list->at[j] = axis;
+  }
+}
+
+/* Appends an axis, as part of the last one if it continues that in all three arrays. */
+static void append_axis(rp_axis_list *list, rp_product_axis axis) {
+  rp_product_axis *last = &list->at[RP_MAX(list->count - 1, 0)];
+  if (list->count && last->stride.a == axis.size * axis.stride.a &&
+      last->stride.b == axis.size * axis.stride.b && last->stride.c == axis.size * axis.stride.c)
+    *last = (rp_product_axis){last->size * axis.size, axis.stride};
+  else
+    list->at[list->count++] = axis;
+}
+
+static void tidy_axes(rp_axis_list *list) {
+  sort_axes(list);
+  int count = list->count;
+  list->count = 0;
+  for (int i = 0; i < count; i++) append_axis(list, list->at[i]);
+}
+
+static rp_product_axis innermost(const rp_axis_list *list) {
+  return list->count ? list->at[list->count - 1] : (rp_product_axis){.size = 1};
+}
+
+static int64_t extent_of(const rp_axis_list *list) {
+  int64_t extent = 1;
+  for (int i = 0; i < list->count; i++) extent *= list->at[i].size;
+  return extent;
+}
+
+static void change_strides(rp_product_form *form, rp_offsets (*change)(rp_offsets)) {
+  form->origin = change(form->origin);
+  for (int i = 0; i < form->result.count; i++)
+    form->result.at[i].stride = change(form->result.at[i].stride);
+  for (int i = 0; i < form->sum.count; i++) form->sum.at[i].stride = change(form->sum.at[i].stride);
+}
+
+static rp_offsets swap_operands(rp_offsets x) { return (rp_offsets){x.b, x.a, x.c}; }
+static rp_offsets count_reals(rp_offsets x) { return (rp_offsets){2 * x.a, 4 * x.b, 2 * x.c}; }
+
+/* Decides which operand is b, makes a complex product real, and puts the axes in order. */
+static bool arrange(rp_product_form *form, bool is_complex, int64_t rhs_elements) {
+  sort_axes(&form->result);
+  /* Vectors run along b and c. A complex b is staged at twice its size, so should be the lesser. */
+  bool swapped =
+      is_complex ? form->elements < rhs_elements / 8 : !innermost(&form->result).stride.b;
+  if (swapped) change_strides(form, swap_operands);
+  if (is_complex) {
+    change_strides(form, count_reals);
+    rp_add_axis(&form->result, 2, 0, 1, 1);
+    rp_add_axis(&form->sum, 2, 1, 2, 0);
+  }
+  tidy_axes(&form->result);
+  tidy_axes(&form->sum);
+  return swapped;
+}
+
+/* Deals the result's axes out to the lists that the best method wants. */
+static rp_product_method choose_method(const rp_product_form *form, rp_axis_list *lists) {
+  lists[RP_AXES_SUM] = form->sum;
+  for (int i = 0; i < form->result.count; i++) {
+    rp_product_axis axis = form->result.at[i];
+    int list = !axis.stride.b ? RP_AXES_ROWS : !axis.stride.a ? RP_AXES_COLUMNS : RP_AXES_BATCH;
+    append_axis(&lists[list], axis);
+  }
+  int64_t rows = extent_of(&lists[RP_AXES_ROWS]), columns = extent_of(&lists[RP_AXES_COLUMNS]);
+  rp_product_axis across = innermost(&form->result), term = innermost(&form->sum);
+  bool has_lanes = across.size >= 8 && across.stride.a <= 1 && across.stride.b == 1;
+  bool has_dots = term.size >= 8 && term.stride.a == 1 && term.stride.b == 1;
+  bool is_thin = rows == 1 || columns == 1 || (has_lanes && across.stride.a) ||
+                 (has_dots && term.size >= 64 && RP_MIN(rows, columns) <= 3);
+  if (!is_thin && (double)(rows * columns) * (double)extent_of(&form->sum) >= 128)
+    return RP_PRODUCT_TILES;
+
+  lists[RP_AXES_BATCH].count = 0;
+  lists[RP_AXES_ROWS] = form->result;
+  lists[RP_AXES_ROWS].count = RP_MAX(form->result.count - 1, 0);
+  lists[RP_AXES_COLUMNS] = (rp_axis_list){{across}, 1};
+  return has_dots && !has_lanes ? RP_PRODUCT_DOTS : RP_PRODUCT_LANES;
+}
+
+static void choose_blocks(rp_product_params *params, int64_t run_length) {
+  int64_t size = rp_sum_type_size(params->sum_type), terms = params->extent[RP_AXES_SUM];
+  int64_t columns = params->extent[RP_AXES_COLUMNS];
+  int64_t results = params->extent[RP_AXES_BATCH] * params->extent[RP_AXES_ROWS] * columns;
+  int64_t deepest = params->method == RP_PRODUCT_DOTS ? 4096 : 1536 / size;
+  /* A wide matrix that comes from far is best read a few whole rows at a time. */
+  if (params->method == RP_PRODUCT_LANES && columns * size >= 2048 && terms > 100000 / columns)
+    deepest = 16;
+  deepest = RP_MIN(deepest, RP_MIN(run_length, 4096) * (RP_PRODUCT_RUNS - 16));
+  int64_t blocks = round_up(terms, deepest) / deepest;
+  params->depth = RP_MIN(terms, round_up(round_up(terms, blocks) / blocks, 16));
+
+  params->width = 4096;
+  if (params->method == RP_PRODUCT_TILES) {
+    int64_t fits = PACKED_BYTES / (params->depth * size) / RP_COLUMN_QUANTUM * RP_COLUMN_QUANTUM;
+    params->width = RP_MIN(fits, RP_MIN(RP_TILE_COLUMNS, round_up(columns, RP_COLUMN_QUANTUM)));
+    params->worker_scratch = round_up(params->depth * (params->width + RP_TILE_ROWS) * size, 64);
+  }
+  /* Few results with long sums would leave workers idle. */
+  params->pieces = 1;
+  if (results <= 8192 && terms >= 4096 && terms >= 100000 / results)
+    params->pieces = RP_MIN(terms / 2048, 16);
+  if (params->pieces > 1) {
+    params->pieces_start = params->shared_scratch;
+    params->shared_scratch += round_up(params->pieces * results * size, 64);
+  }
+}
+
+/* Gives a staging its conversion, and room for `elements` of the arithmetic's type. */
+static rp_status stage(rp_product_params *params, int index, rp_type from, rp_type to,
+                       int64_t elements, const rp_selector *selector) {
+  rp_staging *staging = &params->staging[index];
+  if (elements > INT64_C(1) << 56)
+    return rp_fail(selector->env, RP_NO_MEMORY, "an array of a product is too large to convert");
+  int64_t size = (int64_t)rp_type_size(index == 2 ? from : to) << staging->as_matrices;
+  staging->is_staged = true;
+  staging->scratch_start = params->shared_scratch;
+  params->shared_scratch += round_up(elements * size, 64);
+  return rp_select_conversion(from, to, selector, &staging->conversion);
+}
+
+static rp_status stage_operands(const rp_instr *instr, const rp_product_form *form, rp_type type,
+                                rp_product_params *params, const rp_selector *selector) {
+  for (int i = 0; i < 2; i++) {
+    const rp_shape *shape = &instr->operands[i]->shape;
+    int64_t elements = i == 0 ? form->elements : rp_shape_elements(shape);
+    rp_staging *staging = &params->staging[i];
+    *staging = (rp_staging){.dim_count = i == 0 ? form->dim_count : 0,
+                            .as_matrices =
+                                rp_type_kind_of(type) == RP_KIND_COMPLEX && i != params->swapped,
+                            .lines = i == 0 ? form->lines : 1,
+                            .run = i == 0 ? form->run : elements};
+    if (!is_usable_as(shape->type, type) || staging->dim_count || staging->as_matrices)
+      RP_TRY(stage(params, i, shape->type, type, elements, selector));
+  }
+  return RP_OK;
+}
+
+/* Makes the parameters of a product whose sums have terms. */
+static rp_status plan_product(const rp_instr *instr, rp_type type, const rp_selector *selector,
+                              rp_product_params **out, size_t *size) {
+  rp_product_form form = {0};
+  rp_axis_list lists[RP_AXES_LISTS] = {0};
+  RP_TRY(rp_describe_product(instr, &form, selector->env));
+  bool swapped = arrange(&form, rp_type_kind_of(type) == RP_KIND_COMPLEX,
+                         rp_shape_elements(&instr->operands[1]->shape));
+  rp_product_method method = choose_method(&form, lists);
+
+  size_t dim_bytes = (size_t)form.dim_count * sizeof(rp_staged_dim);
+  *size += dim_bytes;
+  for (int i = 0; i < RP_AXES_LISTS; i++) {
+    if (!lists[i].count) append_axis(&lists[i], (rp_product_axis){.size = 1});
+    *size += (size_t)lists[i].count * sizeof(rp_product_axis);
+  }
+  rp_product_params *params = *out = rp_arena_alloc(selector->arena, 1, *size);
+  *params = (rp_product_params){
+      .method = method, .sum_type = sum_type_of(type), .swapped = swapped, .origin = form.origin};
+  rp_product_axis *next = params->axes;
+  for (int i = 0; i < RP_AXES_LISTS; i++) {
+    params->axis_count[i] = lists[i].count;
+    params->extent[i] = extent_of(&lists[i]);
+    memcpy(next, lists[i].at, (size_t)lists[i].count * sizeof *next);
+    next += lists[i].count;
+  }
+  memcpy(next, form.dims, dim_bytes);
+  choose_blocks(params, innermost(&form.sum).size);
+  return stage_operands(instr, &form, type, params, selector);
+}
+
+rp_status rp_select_product_for(const rp_instr *instr, rp_isa isa, const rp_selector *selector,
+                                rp_kernel *out) {
+  rp_type type = arithmetic_type(instr);
+  int64_t elements = rp_shape_elements(&instr->shape);
+  rp_product_params *params;
+  size_t size = sizeof *params;
+  if (rp_shape_elements(&instr->operands[1]->shape) == 0)
+    params = RP_NEW(selector->arena, rp_product_params, 1);
+  else
+    RP_TRY(plan_product(instr, type, selector, &params, &size));
+  if (!is_usable_as(instr->shape.type, type)) {
+    params->staging[2] = (rp_staging){.lines = 1, .run = elements};
+    RP_TRY(stage(params, 2, type, instr->shape.type, elements, selector));
+  }
+  params->isa = isa;
+  params->result_bytes = elements * (int64_t)rp_type_size(type);
+  *out = (rp_kernel){.run = rp_product_kernel,
+                     .name = "rp_product_kernel",
+                     .params = params,
+                     .params_size = size,
+                     .scratch = (uint64_t)params->shared_scratch,
+                     .worker_scratch = (uint64_t)params->worker_scratch};
+  return RP_OK;
+}
+
+rp_status rp_select_product(const rp_instr *instr, const rp_selector *selector, rp_kernel *out) {
+  return rp_select_product_for(instr, RP_ISA_BEST, selector, out);
+}
