@@ -14,7 +14,12 @@ typedef struct {
 /* Checks structure, limits, attributes and every instruction's shape, and fills in the fields that
  * ir.h leaves to it. After it, no attribute can take a kernel out of bounds or overflow its index
  * arithmetic. The reader has already resolved operands and callees, and put them in order.
- * `fault` may be NULL. */
+ * `fault` may be NULL.
+ *
+ * Floats of different precision may meet in the operands, callees and results of the elementwise
+ * ops, concatenate, pad, dynamic-update-slice, map, the reductions, scatter, select-and-scatter,
+ * sort and the batch norms. Dots and convolutions take any mix of types. Which dimensions are
+ * dynamic is not checked. */
 RP_MUST_USE rp_status rp_module_verify(rp_module *module, rp_fault *fault, const rp_env *env);
 
 /* Checks one instruction against its operands and callees, which are verified, and gives the shape
@@ -23,5 +28,12 @@ RP_MUST_USE rp_status rp_module_verify(rp_module *module, rp_fault *fault, const
  * operands' type. `arena` is guarded. */
 RP_MUST_USE rp_status rp_infer_shape(const rp_instr *instr, rp_arena *arena, rp_shape *out,
                                      const rp_env *env);
+
+/* Of two compatible shapes, `a` with each dimension dynamic that is so in either. `arena` is
+ * guarded. */
+rp_shape rp_either_dynamic(rp_arena *arena, const rp_shape *a, const rp_shape *b);
+/* The dimensions of a ragged-dot's lhs that the leading ones of its group sizes run along, unless
+ * those are a vector. Returns their number. */
+int rp_ragged_prefix(const rp_instr *instr, int64_t *dimensions);
 
 #endif
