@@ -11,4 +11,11 @@
  * `module`, retained. */
 RP_MUST_USE rp_status rp_expand(const rp_module *module, rp_module **out, const rp_env *env);
 
+/* Whether rp_expand removes this instruction, so that it needs no kernel. */
+bool rp_expand_removes(const rp_instr *instr);
+/* Why this instruction cannot run on one device, such as "needs other devices"; NULL if it can.
+ * rp_expand fails with RP_UNSUPPORTED on the first such one, and on a module that counts several
+ * replicas or partitions. */
+const char *rp_expand_refusal(const rp_instr *instr);
+
 #endif
