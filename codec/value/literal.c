@@ -194,10 +194,15 @@ rp_status rp_literal_view(const rp_shape *shape, const void *data, const rp_lite
   return RP_OK;
 }
 
+bool rp_array_is_usable(const rp_shape *shape, const void *data) {
+  return is_aligned(shape, data) &&
+         rp_elements_are_clean(shape->type, data, (size_t)rp_shape_elements(shape));
+}
+
 rp_status rp_literal_from_bytes(const rp_shape *shape, const void *data, const rp_literal *owner,
                                 rp_literal **out, const rp_env *env) {
   size_t count = (size_t)rp_shape_elements(shape);
-  if (owner && is_aligned(shape, data) && rp_elements_are_clean(shape->type, data, count))
+  if (owner && rp_array_is_usable(shape, data))
     return rp_literal_view(shape, data, owner, out, env);
   RP_TRY(rp_literal_allocate(shape, out, env));
   if (count) memcpy((*out)->data, data, (*out)->bytes);

@@ -15,8 +15,10 @@ RP_MUST_USE rp_status rp_literal_adopt(rp_literal *const *elements, size_t count
 /* Makes an array over memory that lasts as long as `owner`, which it retains. */
 RP_MUST_USE rp_status rp_literal_view(const rp_shape *shape, const void *data,
                                       const rp_literal *owner, rp_literal **out, const rp_env *env);
-/* Makes an array of bytes from a file. It is a view if `owner` is not NULL and the bytes are fit to
- * be used where they lie; otherwise a copy, with preds and spare bits cleaned. */
+/* Whether foreign bytes can be an array's data where they lie: they are aligned, and clean. */
+bool rp_array_is_usable(const rp_shape *shape, const void *data);
+/* Makes an array of bytes from a file. It is a view if `owner` is not NULL and the bytes are
+ * usable; otherwise a copy, with preds and spare bits cleaned. */
 RP_MUST_USE rp_status rp_literal_from_bytes(const rp_shape *shape, const void *data,
                                             const rp_literal *owner, rp_literal **out,
                                             const rp_env *env);
