@@ -34,3 +34,11 @@ foreach(test IN LISTS tests)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800
     ENVIRONMENT "${environment}")
 endforeach()
+
+# bench/NAME_bench.c is the program NAME_bench, which is built only when it is asked for.
+file(GLOB benchmarks CONFIGURE_DEPENDS bench/*_bench.c)
+foreach(benchmark IN LISTS benchmarks)
+  get_filename_component(name ${benchmark} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${benchmark})
+  target_link_libraries(${name} PRIVATE reprise_test_support)
+endforeach()

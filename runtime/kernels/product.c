@@ -32,10 +32,6 @@ static const rp_block_routines *block_routines(const rp_product_params *params) 
   return by_isa[params->isa == RP_ISA_BEST ? (int)rp_isa_best() : params->isa][params->sum_type];
 }
 
-static rp_offsets moved(rp_offsets place, rp_offsets step, int64_t count) {
-  return (rp_offsets){place.a + count * step.a, place.b + count * step.b, place.c + count * step.c};
-}
-
 /* Walks over a list of axes, which is never empty, a stretch of the innermost at a time. */
 typedef struct {
   const rp_product_axis *axes;
@@ -51,7 +47,7 @@ static void walk_from(axis_walk *walk, const rp_product_params *params, int list
   for (int d = walk->inner; d >= 0; d--) {
     walk->index[d] = first ? first % walk->axes[d].size : 0;
     first = first ? first / walk->axes[d].size : 0;
-    walk->place = moved(walk->place, walk->axes[d].stride, walk->index[d]);
+    walk->place = rp_offsets_moved(walk->place, walk->axes[d].stride, walk->index[d]);
   }
 }
 
@@ -62,10 +58,10 @@ static int64_t walk_on(axis_walk *walk, int64_t most) {
   for (int64_t count = length; d >= 0; d--, count = 1) {
     const rp_product_axis *axis = &walk->axes[d];
     walk->index[d] += count;
-    walk->place = moved(walk->place, axis->stride, count);
+    walk->place = rp_offsets_moved(walk->place, axis->stride, count);
     if (walk->index[d] < axis->size) break;
     walk->index[d] = 0;
-    walk->place = moved(walk->place, axis->stride, -axis->size);
+    walk->place = rp_offsets_moved(walk->place, axis->stride, -axis->size);
   }
   return length;
 }
@@ -78,7 +74,8 @@ static void list_places(const rp_product_params *params, int list, int64_t first
   while (count > 0) {
     rp_offsets place = walk.place;
     int64_t length = walk_on(&walk, count);
-    for (int64_t i = 0; i < length; i++, place = moved(place, step, 1)) *places++ = place;
+    for (int64_t i = 0; i < length; i++, place = rp_offsets_moved(place, step, 1))
+      *places++ = place;
     count -= length;
   }
 }
@@ -130,7 +127,7 @@ static void product_task(const void *context, int64_t task, int worker) {
     list_places(params, RP_AXES_COLUMNS, first[RP_AXES_COLUMNS], block.column_count, columns);
     block.packed = job->worker_scratch + worker * params->worker_scratch;
   } else {
-    origin = moved(origin, block.column_step, first[RP_AXES_COLUMNS]);
+    origin = rp_offsets_moved(origin, block.column_step, first[RP_AXES_COLUMNS]);
   }
   if (first[RP_AXES_SUM])
     origin.c += first[RP_AXES_SUM] / job->share[RP_AXES_SUM] * result_elements(params);

@@ -22,6 +22,10 @@ typedef struct {
   int64_t a, b, c;
 } rp_offsets;
 
+static inline rp_offsets rp_offsets_moved(rp_offsets place, rp_offsets step, int64_t count) {
+  return (rp_offsets){place.a + count * step.a, place.b + count * step.b, place.c + count * step.c};
+}
+
 typedef struct {
   int64_t size;
   rp_offsets stride;
