@@ -5,6 +5,7 @@
 
 #include "codec/bundle/bundle.h"
 #include "codec/proto/shape_proto.h"
+#include "codec/proto/text_format.h"
 #include "schema/argument.pb-c.h"
 
 typedef Tensorflow__Tf2xla__XlaArgumentProto argument_proto;
@@ -66,4 +67,38 @@ rp_status rp_binding_from_argument(rp_bytes argument, rp_arena *arena, rp_bindin
   binding->argument = argument;
   return rp_name_from_bytes((rp_bytes){proto->name.data, proto->name.len}, arena, &binding->name,
                             env);
+}
+
+enum { KIND = 1, SHAPE = 3, NAME = 7 };
+
+static void note_loss(void *exact, const char *message) {
+  (void)message;
+  *(bool *)exact = false;
+}
+
+rp_status rp_argument_fields_to_text(rp_bytes argument, rp_buffer *text, bool *exact,
+                                     const rp_env *env) {
+  rp_buffer rest = rp_buffer_make(env);
+  rp_status status = RP_OK;
+  for (rp_wire wire = rp_wire_open(argument); status == RP_OK && rp_wire_more(&wire);) {
+    rp_wire_field field;
+    status = rp_wire_next(&wire, &field, env);
+    if (status == RP_OK && field.number != KIND && field.number != SHAPE && field.number != NAME)
+      rp_buffer_add(&rest, field.whole.data, field.whole.size);
+  }
+  rp_env watching = *env;
+  watching.warn = note_loss;
+  watching.warn_context = exact;
+  *exact = true;
+  if (status == RP_OK) status = rp_buffer_finish(&rest, env);
+  if (status == RP_OK)
+    status = rp_pbtxt_write(ARGUMENT_TYPE, (rp_bytes){rest.data, rest.size}, text, &watching);
+  rp_buffer_free(&rest);
+  return status == RP_OK ? rp_buffer_finish(text, env) : status;
+}
+
+rp_status rp_argument_fields_from_text(rp_bytes text, rp_buffer *argument, const rp_env *env) {
+  /* With a kind, which the binding replaces, the message is not empty even if the text is. */
+  rp_wire_put_number(argument, KIND, RP_BINDING_PARAMETER);
+  return rp_pbtxt_read(ARGUMENT_TYPE, text, argument, env);
 }

@@ -71,6 +71,13 @@ void rp_name_list_add(rp_name_list *list, const char *name) {
   }
 }
 
+uint64_t rp_bundle_content_size(const rp_bundle *bundle) {
+  uint64_t size = 0;
+  for (const rp_value *value = bundle->held; value; value = value->next)
+    size = RP_MIN(size + rp_shape_bytes(value->shape), (uint64_t)1 << 62);
+  return size;
+}
+
 rp_format rp_bundle_format(const rp_bundle *bundle) { return bundle->format; }
 rp_storage rp_bundle_storage(const rp_bundle *bundle) { return bundle->storage; }
 

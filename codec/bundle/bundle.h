@@ -68,6 +68,9 @@ RP_MUST_USE rp_status rp_bundle_take(rp_bundle *bundle, rp_literal *literal, con
 RP_MUST_USE rp_status rp_bundle_take_named(rp_bundle *bundle, const char *name, rp_literal *literal,
                                            const rp_env *env);
 
+/* The bytes of all values, a shared blob counted once for each; at most 2^62. */
+uint64_t rp_bundle_content_size(const rp_bundle *bundle);
+
 /* These three are for code that guards the bundle's arena. */
 const char *rp_bundle_string(rp_bundle *bundle, const char *text);
 /* A value of `bundle` over the arrays of `source`. It copies neither `shape` nor `arrays`. */

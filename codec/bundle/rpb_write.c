@@ -6,7 +6,6 @@
 #include "codec/bundle/blob_writer.h"
 #include "codec/bundle/rpb.h"
 #include "codec/proto/shape_proto.h"
-#include "codec/value/literal.h"
 #include "schema/bundle.pb.h"
 
 typedef RP_LIST(rp_bytes) field_list;
@@ -17,7 +16,6 @@ typedef struct {
   rp_blob_writer blobs;
   RP_LIST(rp_buffer) modules; /* kept, so that a later blob can be compared with them */
   rp_buffer shape;
-  bool dropped_unknown_fields;
   const rp_env *env;
 } writer;
 
@@ -65,7 +63,6 @@ static rp_status write_array(writer *w, rp_blob_content content, rpb_Array *mess
 
 static rp_status write_literal_arrays(writer *w, const rp_literal *literal, field_list *arrays) {
   const rp_shape *shape = rp_literal_shape(literal);
-  w->dropped_unknown_fields |= rp_literal_unknown_fields(literal).size > 0;
   for (int i = 0; shape->type == RP_TYPE_TUPLE && i < shape->count; i++)
     RP_TRY(write_literal_arrays(w, rp_literal_element(literal, (size_t)i), arrays));
   if (!rp_is_array(shape)) return RP_OK;
@@ -211,8 +208,6 @@ static rp_status write_bundle(void *context) {
   rpb_Manifest message = {bundle->storage, repeated(&functions), repeated(&values)};
   rp_bytes manifest;
   RP_TRY(encode(w, rpb_Manifest_fields, &message, &manifest));
-  if (w->dropped_unknown_fields)
-    rp_warn(w->env, "a literal's unknown protobuf fields are left out");
   return rp_blob_writer_finish(&w->blobs, manifest);
 }
 

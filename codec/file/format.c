@@ -2,6 +2,7 @@
 
 #include "codec/bundle/rpb.h"
 #include "codec/proto/text_format.h"
+#include "codec/value/literal.h"
 #include "schema/argument.pb-c.h"
 #include "schema/xla_hlo.pb-c.h"
 
@@ -58,9 +59,30 @@ rp_status rp_message_write(const ProtobufCMessageDescriptor *type, rp_bytes wire
   return status;
 }
 
+static bool has_unknown_fields(const rp_literal *literal) {
+  const rp_shape *shape = rp_literal_shape(literal);
+  for (int i = 0; shape->type == RP_TYPE_TUPLE && i < shape->count; i++)
+    if (has_unknown_fields(rp_literal_element(literal, (size_t)i))) return true;
+  return rp_literal_unknown_fields(literal).size > 0;
+}
+
+/* Only another LiteralProto has a place for them. */
+static void warn_of_unknown_fields(const rp_format_row *row, const rp_bundle *bundle,
+                                   const rp_env *env) {
+  if (row->write == rp_write_literal_proto || row->write == rp_write_snapshot ||
+      row->write == rp_write_unoptimized)
+    return;
+  for (const rp_value *value = bundle->held; value; value = value->next) {
+    if (!value->literal || !has_unknown_fields(value->literal)) continue;
+    rp_warn(env, "a literal's unknown protobuf fields are left out");
+    return;
+  }
+}
+
 rp_status rp_format_write(rp_format format, const rp_bundle *bundle, rp_sink sink,
                           const rp_env *env) {
   const rp_format_row *row = &rows[format];
+  warn_of_unknown_fields(row, bundle, env);
   if (!row->message || !row->text) return row->write(bundle, sink, env);
   rp_buffer wire = rp_buffer_make(env);
   rp_status status = row->write(bundle, rp_buffer_as_sink(&wire), env);

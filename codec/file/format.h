@@ -59,7 +59,7 @@ bool rp_is_bare_module_text(rp_bytes text);
 /* Whether an unoptimized snapshot is in its framed form. */
 bool rp_is_framed(rp_bytes bytes);
 
-/* Bundles, in load.c and folder.c. */
+/* Bundles, in load.c and parts.c. */
 rp_reader rp_read_bundle, rp_read_bundle_text;
 rp_writer rp_write_bundle_text;
 /* Computations, in computation.c, snapshot.c and unoptimized.c. */

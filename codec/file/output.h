@@ -14,6 +14,11 @@ typedef struct {
   uint64_t size; /* about how many bytes it writes, for telling progress */
 } rp_producer;
 
+/* A guess at the size of a file that holds so many bytes of values. */
+static inline uint64_t rp_written_size(uint64_t content, bool text) {
+  return text ? 3 * content : content;
+}
+
 /* Writes what `producer` gives to `path`. An error starts with the path. */
 RP_MUST_USE rp_status rp_output_write(const char *path, const rp_save_options *how,
                                       rp_producer producer, const rp_env *env);

@@ -25,15 +25,6 @@ static rp_status write_saved(const void *content, rp_sink sink, const rp_env *en
   return rp_format_write(job->format, job->bundle, sink, env);
 }
 
-/* Counts a blob once for each value that has it, so the file is at most about this large. */
-static uint64_t estimated_size(const rp_bundle *bundle, bool text) {
-  enum { TEXT_PER_BYTE = 3 };
-  double size = 0;
-  for (const rp_value *value = bundle->held; value; value = value->next)
-    size += (double)rp_shape_bytes(value->shape) * (text ? TEXT_PER_BYTE : 1);
-  return (uint64_t)RP_MIN(size, 0x1p63);
-}
-
 rp_status rp_bundle_save(const rp_bundle *bundle, const char *path, const rp_save_options *how,
                          const rp_options *opts, rp_error *err) {
   rp_env env;
@@ -43,8 +34,10 @@ rp_status rp_bundle_save(const rp_bundle *bundle, const char *path, const rp_sav
   RP_TRY(rp_options_copy(&ours, sizeof ours, how, err));
   RP_TRY(rp_output_format(path, &ours, &job.format, &env));
   bool text = rp_format_row_of(job.format)->text;
-  rp_producer producer = {
-      .write = write_saved, .content = &job, .binary = !text, .size = estimated_size(bundle, text)};
+  rp_producer producer = {.write = write_saved,
+                          .content = &job,
+                          .binary = !text,
+                          .size = rp_written_size(rp_bundle_content_size(bundle), text)};
   return rp_output_write(path, &ours, producer, &env);
 }
 

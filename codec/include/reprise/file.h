@@ -88,7 +88,20 @@ RP_API RP_MUST_USE rp_status rp_bundle_save(const rp_bundle *bundle, const char 
 RP_API RP_MUST_USE rp_status rp_bundle_encode(const rp_bundle *bundle, rp_format format,
                                               rp_sink sink, const rp_options *opts, rp_error *err);
 
-/* The same for a file that holds exactly one value. */
+/* Takes a bundle apart into a folder, which is new or empty unless how->force: a file for each
+ * module and value, and last of all bundle.txt, which names them and loads as the same bundle. */
+RP_API RP_MUST_USE rp_status rp_bundle_unpack(const rp_bundle *bundle, const char *folder,
+                                              const rp_save_options *how, const rp_options *opts,
+                                              rp_error *err);
+
+/* Loads one file and saves it as another. Between the binary and text forms of one protobuf message
+ * it also keeps what a bundle has no place for, such as strings, an argument's fields, a module's
+ * ids and, from binary to binary, unknown fields. */
+RP_API RP_MUST_USE rp_status rp_file_convert(const char *from, const rp_load_options *load,
+                                             const char *to, const rp_save_options *save,
+                                             const rp_options *opts, rp_error *err);
+
+/* Loading and saving a file that holds exactly one value. */
 RP_API RP_MUST_USE rp_status rp_literal_load(const char *path, const rp_load_options *how,
                                              const rp_options *opts, rp_literal **out,
                                              rp_error *err);
