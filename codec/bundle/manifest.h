@@ -3,22 +3,22 @@
 #ifndef RP_CODEC_BUNDLE_MANIFEST_H
 #define RP_CODEC_BUNDLE_MANIFEST_H
 
-#include "codec/base/env.h"
+#include <reprise/shape.h>
+
+#include "codec/bundle/container.h"
 #include "schema/bundle.pb.h"
 
-/* Receives each occurrence of a field of bytes, as it lies in the input. */
-typedef struct {
-  rp_status (*each)(void *context, rp_bytes field);
-  void *context;
-  rp_status *status; /* where a failure of `each` goes */
-} rp_field_handler;
-
-/* Callbacks for decoding. The first keeps a field's last occurrence, and leaves *bytes as it is if
- * there is none. */
+/* A callback that keeps a field's last occurrence, and leaves *bytes as it is if there is none. */
 pb_callback_t rp_keep_field(rp_bytes *bytes);
-pb_callback_t rp_handle_field(const rp_field_handler *handler);
-/* `handled` is the status of the message's handlers, or NULL if it has none. */
 RP_MUST_USE rp_status rp_manifest_decode(rp_bytes bytes, const pb_msgdesc_t *type, void *message,
-                                         const rp_status *handled, rp_error *err);
+                                         rp_error *err);
+/* Takes the next occurrence of a repeated field off the rest of a message that has been decoded.
+ * Returns false if there is none. */
+bool rp_next_field(rp_bytes *rest, uint32_t number, rp_bytes *out);
+
+/* Decodes an Array, and checks its blob and its sizes against `shape`. */
+RP_MUST_USE rp_status rp_manifest_array(const rp_container *container, rp_bytes bytes,
+                                        const rp_shape *shape, rpb_Array *array, rp_blob *blob,
+                                        rp_error *err);
 
 #endif

@@ -22,27 +22,17 @@ typedef struct {
   const rp_env *env;
 } reader;
 
-/* The occurrences of a repeated field. */
-typedef struct {
-  RP_LIST(rp_bytes) items;
-  rp_arena *arena;
-  rp_field_handler handler;
-  rp_status status;
-} field_list;
+typedef RP_LIST(rp_bytes) field_list;
 
-static rp_status add_item(void *context, rp_bytes item) {
-  field_list *list = context;
-  RP_PUSH(list->arena, list->items, item);
-  return RP_OK;
-}
-
-static pb_callback_t collect(reader *r, field_list *list) {
-  *list = (field_list){.arena = &r->scratch, .handler = {add_item, list, &list->status}};
-  return rp_handle_field(&list->handler);
+/* The occurrences of a repeated field in a message that has been decoded. */
+static field_list collect(reader *r, rp_bytes message, uint32_t number) {
+  field_list list = {0};
+  for (rp_bytes item; rp_next_field(&message, number, &item);) RP_PUSH(&r->scratch, list, item);
+  return list;
 }
 
 static rp_status decode(const reader *r, rp_bytes bytes, const pb_msgdesc_t *type, void *message) {
-  return rp_manifest_decode(bytes, type, message, NULL, r->env->error);
+  return rp_manifest_decode(bytes, type, message, r->env->error);
 }
 
 static rp_status read_name(reader *r, rp_bytes bytes, const char **out) {
@@ -62,24 +52,12 @@ static rp_status read_shape(reader *r, rp_bytes bytes, const rp_shape **out) {
 }
 
 static rp_status read_array(reader *r, rp_bytes bytes, rp_stored_array *array) {
-  const rp_shape *shape = array->shape;
-  rpb_Array message = {0};
-  RP_TRY(decode(r, bytes, rpb_Array_fields, &message));
-  RP_TRY(rp_container_blob(&r->container, message.blob, &array->blob, r->env->error));
-  if (array->blob.size != rp_shape_bytes(shape))
-    return rp_fail(
-        r->env, RP_INVALID, "%s takes %" PRIu64 " bytes, and blob %" PRIu64 " has %" PRIu64,
-        rp_shape_brief(shape).text, rp_shape_bytes(shape), message.blob, array->blob.size);
-  if (!message.sizes_count) return RP_OK;
-  bool fit = shape->dynamic && message.sizes_count == shape->count;
-  for (int d = 0; fit && d < shape->count; d++) {
-    int64_t least = shape->dynamic >> d & 1 ? 0 : shape->dims[d];
-    fit = message.sizes[d] >= least && message.sizes[d] <= shape->dims[d];
-  }
-  if (!fit)
-    return rp_fail(r->env, RP_INVALID, "the sizes do not fit %s", rp_shape_brief(shape).text);
-  array->sizes =
-      rp_arena_copy(&r->bundle->arena, message.sizes, message.sizes_count, sizeof(int64_t));
+  rpb_Array message;
+  RP_TRY(
+      rp_manifest_array(&r->container, bytes, array->shape, &message, &array->blob, r->env->error));
+  if (message.sizes_count)
+    array->sizes =
+        rp_arena_copy(&r->bundle->arena, message.sizes, message.sizes_count, sizeof(int64_t));
   return RP_OK;
 }
 
@@ -88,29 +66,29 @@ static rp_status read_value(reader *r, rp_bytes bytes, const rp_value **out) {
   *out = NULL;
   if (!bytes.size) return RP_OK;
   rp_bytes encoded_shape = {0};
-  field_list listed;
-  rpb_Value message = {rp_keep_field(&encoded_shape), collect(r, &listed)};
+  rpb_Value message = {.shape = rp_keep_field(&encoded_shape)};
   RP_TRY(decode(r, bytes, rpb_Value_fields, &message));
+  field_list listed = collect(r, bytes, rpb_Value_arrays_tag);
   const rp_shape *shape = NULL;
   RP_TRY(read_shape(r, encoded_shape, &shape));
   size_t count = rp_list_arrays(shape, NULL);
-  if (count != (size_t)listed.items.count)
+  if (count != (size_t)listed.count)
     return rp_fail(r->env, RP_INVALID, "%s has %zu arrays, and %d are listed",
-                   rp_shape_brief(shape).text, count, listed.items.count);
+                   rp_shape_brief(shape).text, count, listed.count);
   rp_stored_array *arrays = RP_NEW(&r->bundle->arena, rp_stored_array, count);
   rp_list_arrays(shape, arrays);
-  for (size_t i = 0; i < count; i++) RP_TRY(read_array(r, listed.items.at[i], &arrays[i]));
+  for (size_t i = 0; i < count; i++) RP_TRY(read_array(r, listed.at[i], &arrays[i]));
   *out = rp_value_stored(r->bundle, r->source, shape, arrays, count);
   return RP_OK;
 }
 
-static rp_status read_values(reader *r, const field_list *listed, const char *what,
+static rp_status read_values(reader *r, field_list listed, const char *what,
                              const rp_value *const **out, size_t *count) {
-  const rp_value **values = RP_NEW(&r->scratch, const rp_value *, listed->items.count);
-  for (int i = 0; i < listed->items.count; i++)
-    RP_TRY(rp_context(r->env, read_value(r, listed->items.at[i], &values[i]), "%s %d", what, i));
+  const rp_value **values = RP_NEW(&r->scratch, const rp_value *, listed.count);
+  for (int i = 0; i < listed.count; i++)
+    RP_TRY(rp_context(r->env, read_value(r, listed.at[i], &values[i]), "%s %d", what, i));
   *out = values;
-  *count = (size_t)listed->items.count;
+  *count = (size_t)listed.count;
   return RP_OK;
 }
 
@@ -134,12 +112,8 @@ static rp_status read_binding(reader *r, rp_bytes bytes, rp_binding *binding) {
 
 static rp_status read_case(reader *r, rp_bytes bytes, rp_case *out) {
   rp_bytes name = {0}, result = {0}, platform = {0}, origin = {0};
-  field_list arguments, infeed, outfeed;
   rpb_Case message = {.name = rp_keep_field(&name),
-                      .arguments = collect(r, &arguments),
-                      .infeed = collect(r, &infeed),
                       .result = rp_keep_field(&result),
-                      .outfeed = collect(r, &outfeed),
                       .platform = rp_keep_field(&platform),
                       .origin = rp_keep_field(&origin)};
   RP_TRY(decode(r, bytes, rpb_Case_fields, &message));
@@ -150,9 +124,12 @@ static rp_status read_case(reader *r, rp_bytes bytes, rp_case *out) {
   RP_TRY(read_name(r, name, &out->name));
   RP_TRY(read_name(r, platform, &out->platform));
   RP_TRY(read_name(r, origin, &out->origin));
-  RP_TRY(read_values(r, &arguments, "argument", &out->arguments, &out->argument_count));
-  RP_TRY(read_values(r, &infeed, "infeed", &out->infeed, &out->infeed_count));
-  RP_TRY(read_values(r, &outfeed, "outfeed", &out->outfeed, &out->outfeed_count));
+  RP_TRY(read_values(r, collect(r, bytes, rpb_Case_arguments_tag), "argument", &out->arguments,
+                     &out->argument_count));
+  RP_TRY(read_values(r, collect(r, bytes, rpb_Case_infeed_tag), "infeed", &out->infeed,
+                     &out->infeed_count));
+  RP_TRY(read_values(r, collect(r, bytes, rpb_Case_outfeed_tag), "outfeed", &out->outfeed,
+                     &out->outfeed_count));
   return rp_context(r->env, read_value(r, result, &out->result), "result");
 }
 
@@ -188,71 +165,65 @@ static rp_status read_module(reader *r, uint64_t index, const rp_module **out) {
   return RP_OK;
 }
 
-typedef struct {
-  rpb_Function message;
-  rp_bytes name, tree;
-  field_list result_names, bindings, cases, code;
-} function_fields;
-
-static rp_status read_signature(reader *r, const function_fields *fields, rp_function *function) {
-  RP_TRY(read_name(r, fields->tree, &function->tree));
-  RP_TRY(read_module(r, fields->message.module, &function->module));
-  const char **names = RP_NEW(&r->scratch, const char *, fields->result_names.items.count);
-  for (int i = 0; i < fields->result_names.items.count; i++)
-    RP_TRY(read_name(r, fields->result_names.items.at[i], &names[i]));
-  rp_binding *bindings = RP_NEW(&r->scratch, rp_binding, fields->bindings.items.count);
-  for (int i = 0; i < fields->bindings.items.count; i++)
-    RP_TRY(rp_context(r->env, read_binding(r, fields->bindings.items.at[i], &bindings[i]),
-                      "binding %d", i));
+static rp_status read_signature(reader *r, rp_bytes bytes, rp_function *function) {
+  field_list listed = collect(r, bytes, rpb_Function_result_names_tag);
+  const char **names = RP_NEW(&r->scratch, const char *, listed.count);
+  for (int i = 0; i < listed.count; i++) RP_TRY(read_name(r, listed.at[i], &names[i]));
   function->result_names = names;
-  function->result_count = (size_t)fields->result_names.items.count;
+  function->result_count = (size_t)listed.count;
+
+  listed = collect(r, bytes, rpb_Function_bindings_tag);
+  rp_binding *bindings = RP_NEW(&r->scratch, rp_binding, listed.count);
+  for (int i = 0; i < listed.count; i++)
+    RP_TRY(rp_context(r->env, read_binding(r, listed.at[i], &bindings[i]), "binding %d", i));
   function->bindings = bindings;
-  function->binding_count = (size_t)fields->bindings.items.count;
-  function->optimized = fields->message.optimized;
+  function->binding_count = (size_t)listed.count;
+  return RP_OK;
+}
+
+static rp_status read_cases_and_code(reader *r, rp_bytes bytes, const rp_function *function) {
+  const rp_env *env = r->env;
+  for (rp_bytes rest = bytes, item; rp_next_field(&rest, rpb_Function_cases_tag, &item);) {
+    rp_case one;
+    RP_TRY(rp_context(env, read_case(r, item, &one), "function \"%s\": case %zu", function->name,
+                      rp_function_case_count(function)));
+    RP_TRY(rp_bundle_add_case(r->bundle, function, &one, env->error));
+  }
+  for (rp_bytes rest = bytes, item; rp_next_field(&rest, rpb_Function_code_tag, &item);) {
+    rp_named_value named;
+    RP_TRY(rp_context(env, read_named(r, item, &named), "function \"%s\": code", function->name));
+    rp_code code = {sizeof code, named.name, named.value};
+    RP_TRY(rp_bundle_add_code(r->bundle, function, &code, env->error));
+  }
   return RP_OK;
 }
 
 static rp_status read_function(reader *r, rp_bytes bytes) {
-  const rp_env *env = r->env;
-  function_fields f = {0};
-  f.message = (rpb_Function){.name = rp_keep_field(&f.name),
-                             .result_names = collect(r, &f.result_names),
-                             .tree = rp_keep_field(&f.tree),
-                             .bindings = collect(r, &f.bindings),
-                             .cases = collect(r, &f.cases),
-                             .code = collect(r, &f.code)};
-  RP_TRY(decode(r, bytes, rpb_Function_fields, &f.message));
-  rp_function given = {.struct_size = sizeof given};
+  rp_bytes name = {0}, tree = {0};
+  rpb_Function message = {.name = rp_keep_field(&name), .tree = rp_keep_field(&tree)};
+  RP_TRY(decode(r, bytes, rpb_Function_fields, &message));
+  rp_function given = {.struct_size = sizeof given, .optimized = message.optimized};
+  RP_TRY(read_name(r, name, &given.name));
+  RP_TRY(read_name(r, tree, &given.tree));
+  rp_status status = read_module(r, message.module, &given.module);
+  if (status == RP_OK) status = read_signature(r, bytes, &given);
+  RP_TRY(rp_context(r->env, status, "function \"%s\"", given.name));
   const rp_function *function;
-  RP_TRY(read_name(r, f.name, &given.name));
-  RP_TRY(rp_context(env, read_signature(r, &f, &given), "function \"%s\"", given.name));
-  RP_TRY(rp_bundle_add_function(r->bundle, &given, &function, env->error));
-  for (int i = 0; i < f.cases.items.count; i++) {
-    rp_case one;
-    RP_TRY(rp_context(env, read_case(r, f.cases.items.at[i], &one), "function \"%s\": case %d",
-                      given.name, i));
-    RP_TRY(rp_bundle_add_case(r->bundle, function, &one, env->error));
-  }
-  for (int i = 0; i < f.code.items.count; i++) {
-    rp_named_value code;
-    RP_TRY(rp_context(env, read_named(r, f.code.items.at[i], &code), "function \"%s\": code",
-                      given.name));
-    RP_TRY(rp_bundle_add_code(r->bundle, function,
-                              &(rp_code){sizeof(rp_code), code.name, code.value}, env->error));
-  }
-  return RP_OK;
+  RP_TRY(rp_bundle_add_function(r->bundle, &given, &function, r->env->error));
+  return read_cases_and_code(r, bytes, function);
 }
 
 static rp_status read_manifest(void *context) {
   reader *r = context;
-  field_list functions, values;
-  rpb_Manifest message = {.functions = collect(r, &functions), .values = collect(r, &values)};
-  RP_TRY(decode(r, r->container.manifest, rpb_Manifest_fields, &message));
+  rp_bytes bytes = r->container.manifest;
+  rpb_Manifest message = {0};
+  RP_TRY(decode(r, bytes, rpb_Manifest_fields, &message));
   rp_bundle_set_storage(r->bundle, (rp_storage)message.storage);
-  for (int i = 0; i < functions.items.count; i++) RP_TRY(read_function(r, functions.items.at[i]));
-  for (int i = 0; i < values.items.count; i++) {
+  for (rp_bytes rest = bytes, item; rp_next_field(&rest, rpb_Manifest_functions_tag, &item);)
+    RP_TRY(read_function(r, item));
+  for (rp_bytes rest = bytes, item; rp_next_field(&rest, rpb_Manifest_values_tag, &item);) {
     rp_named_value named;
-    RP_TRY(read_named(r, values.items.at[i], &named));
+    RP_TRY(read_named(r, item, &named));
     RP_TRY(rp_bundle_add_value(r->bundle, named.name, named.value, r->env->error));
   }
   return RP_OK;
