@@ -34,11 +34,11 @@ static bool write_bytes(void *context, const void *data, size_t size) {
   output_file *file = context;
   for (const char *at = data; size && !file->cancelled;) {
     ssize_t put = write(file->fd, at, RP_MIN(size, LARGEST_WRITE));
-    if (put < 0 && errno == EINTR) continue;
-    if (put <= 0) {
+    if (put == 0 || (put < 0 && errno != EINTR)) {
       file->error_number = put < 0 ? errno : EIO;
       return false;
     }
+    put = RP_MAX(put, 0); /* a signal came, and whoever is told of progress may want to stop */
     at += put;
     size -= (size_t)put;
     file->written += (uint64_t)put;
@@ -148,6 +148,7 @@ static rp_status commit(output_file *file, bool sync, const rp_env *env) {
 static rp_status produce(output_file *file, rp_producer producer, const rp_env *env) {
   if (producer.binary && !file->how->force && isatty(file->fd))
     return rp_fail(env, RP_INVALID, "writing binary data to a terminal takes --force");
+  tell_progress(file);
   rp_buffer buffer = rp_buffer_to_sink((rp_sink){write_bytes, file}, env);
   rp_status status = producer.write(producer.content, rp_buffer_as_sink(&buffer), env);
   if (status == RP_OK || buffer.status != RP_OK) status = rp_buffer_finish(&buffer, env);
