@@ -51,7 +51,7 @@ void rp_fill(int64_t size, int64_t count, const void *value, void *out) {
 void rp_fill_in_parallel(const rp_host *host, int64_t size, int64_t count, const void *value,
                          void *out) {
   const rp_axis all = {count, 0, size};
-  if (count > 0) rp_copy_strided(host, size, &all, 1, value, out);
+  if (count > 0) rp_copy_along(host, size, &all, 1, value, out);
 }
 
 RP_SIZED move_sized(int64_t bytes, int64_t size, int64_t count, const char *restrict in,
@@ -121,8 +121,8 @@ static void copy_task(const void *context, int64_t task, int worker) {
   }
 }
 
-void rp_copy_strided(const rp_host *host, int64_t size, const rp_axis *axes, int64_t rank,
-                     const void *in, void *out) {
+void rp_copy_along(const rp_host *host, int64_t size, const rp_axis *axes, int64_t rank,
+                   const void *in, void *out) {
   const rp_axis one = {1, 0, 0};
   tiled_copy c = {in,
                   out,

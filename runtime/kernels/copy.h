@@ -27,7 +27,7 @@ void rp_move_listed(int64_t size, int64_t run, int64_t count, const void *in, co
 
 /* Copies along axes whose offsets count bytes, and none of which is empty. The last two are done in
  * tiles, so they should be those along which the source and then the target are closest packed. */
-void rp_copy_strided(const rp_host *host, int64_t size, const rp_axis *axes, int64_t rank,
-                     const void *in, void *out);
+void rp_copy_along(const rp_host *host, int64_t size, const rp_axis *axes, int64_t rank,
+                   const void *in, void *out);
 
 #endif

@@ -5,8 +5,8 @@
 static int move_from(const rp_call *call, rp_axis start, const char *in, char *out) {
   const rp_movement_params *p = call->params;
   if (p->size)
-    rp_copy_strided(call->host, p->size, rp_part_of(p, p->axes), p->axes.count,
-                    in + (p->from + start.from), out + (p->to + start.to));
+    rp_copy_along(call->host, p->size, rp_part_of(p, p->axes), p->axes.count,
+                  in + (p->from + start.from), out + (p->to + start.to));
   return 0;
 }
 
@@ -56,7 +56,7 @@ int rp_concatenate_kernel(const rp_call *call) {
     /* A long row is an axis of bytes, so that tasks can share it. */
     const rp_axis axes[] = {{p->rows, widths[k], p->row_size}, {widths[k], 1, 1}};
     const int is_long = widths[k] > RP_GRAIN;
-    rp_copy_strided(call->host, is_long ? 1 : widths[k], axes, 1 + is_long, call->buffers[k], out);
+    rp_copy_along(call->host, is_long ? 1 : widths[k], axes, 1 + is_long, call->buffers[k], out);
   }
   return 0;
 }
@@ -70,7 +70,7 @@ int rp_iota_kernel(const rp_call *call) {
     const int64_t count = rp_least(RP_LANES, p->length - at);
     const rp_axis axes[] = {{count, size, row}, {p->inner, 0, size}};
     rp_count_elements((rp_element)p->element, at, count, numbers);
-    rp_copy_strided(call->host, size, axes, p->inner > 1 ? 2 : 1, numbers, out + at * row);
+    rp_copy_along(call->host, size, axes, p->inner > 1 ? 2 : 1, numbers, out + at * row);
   }
   rp_fill_in_parallel(call->host, p->length * row, p->outer - 1, out, out + p->length * row);
   return 0;

@@ -4,7 +4,7 @@
 
 #include "runtime/kernels/copy.h"
 
-/* One rp_copy_strided. Sizes and offsets count bytes. */
+/* One rp_copy_along. Sizes and offsets count bytes. */
 typedef struct {
   int64_t size; /* of what moves as one piece; 0 if nothing moves */
   int64_t from, to;
