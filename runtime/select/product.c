@@ -3,9 +3,11 @@
 
 #include <string.h>
 
+#include "runtime/blas/gemm.h"
 #include "runtime/kernels/product/block.h"
 #include "runtime/select/convert.h"
 
+#define LEAST_FOR_BLAS 0x1p28     /* multiplications in a matrix, to repay loading it at once */
 #define PACKED_BYTES (192 * 1024) /* of b in one block: a good part of a core's second cache */
 
 static int64_t round_up(int64_t value, int64_t multiple) {
@@ -142,10 +144,10 @@ static void choose_blocks(rp_product_params *params, int64_t run_length) {
   int64_t deepest = params->method == RP_PRODUCT_DOTS ? 4096 : 1536 / size;
   /* A wide matrix that comes from far is best read a few whole rows at a time. */
   if (params->method == RP_PRODUCT_LANES && columns * size >= 2048 && terms > 100000 / columns)
-    deepest = 16;
+    deepest = 8;
   deepest = RP_MIN(deepest, RP_MIN(run_length, 4096) * (RP_PRODUCT_RUNS - 16));
   int64_t blocks = round_up(terms, deepest) / deepest;
-  params->depth = RP_MIN(terms, round_up(round_up(terms, blocks) / blocks, 16));
+  params->depth = RP_MIN(RP_MIN(terms, deepest), round_up(round_up(terms, blocks) / blocks, 16));
 
   params->width = 4096;
   if (params->method == RP_PRODUCT_TILES) {
@@ -250,5 +252,13 @@ rp_status rp_select_product_for(const rp_instr *instr, rp_isa isa, const rp_sele
 }
 
 rp_status rp_select_product(const rp_instr *instr, const rp_selector *selector, rp_kernel *out) {
-  return rp_select_product_for(instr, RP_ISA_BEST, selector, out);
+  RP_TRY(rp_select_product_for(instr, RP_ISA_BEST, selector, out));
+  /* The loops for AVX2 keep up with OpenBLAS. Those for any processor leave it room to win. */
+  const rp_product_params *params = out->params;
+  double multiplications = (double)params->extent[RP_AXES_ROWS] *
+                           (double)params->extent[RP_AXES_COLUMNS] *
+                           (double)params->extent[RP_AXES_SUM];
+  if (rp_isa_best() == RP_ISA_BASELINE && multiplications >= LEAST_FOR_BLAS)
+    rp_use_blas(out, selector);
+  return RP_OK;
 }

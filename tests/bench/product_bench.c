@@ -1,6 +1,6 @@
 /* Times dots and convolutions with the library's own loops, and with BLAS where that applies.
  *
- *   product_bench [WORKERS [PART-OF-A-NAME]] */
+ *   product_bench [WORKERS [PART-OF-A-NAME [baseline]]] */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,7 +174,9 @@ int main(int argc, char **argv) {
     product p;
     rp_kernel kernel;
     make_product(workloads[i], &p);
-    if (rp_select_product_for(&p.instr, RP_ISA_BEST, &selector, &kernel) != RP_OK) return 1;
+    if (rp_select_product_for(&p.instr, argc > 3 ? RP_ISA_BASELINE : RP_ISA_BEST, &selector,
+                              &kernel) != RP_OK)
+      return 1;
     printf("%-22s", workloads[i].name);
     print_median(&kernel, &p, &pooled.host);
     if (rp_use_blas(&kernel, &selector)) print_median(&kernel, &p, &pooled.host);

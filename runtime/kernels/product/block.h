@@ -49,6 +49,7 @@ typedef struct {
   const void *a[RP_TILE_ROWS];
   const rp_offsets *rows;
   int64_t row_count, step;
+  int64_t rows_ahead; /* after these, that are worth fetching early */
   const rp_run_of_terms *runs, *runs_end;
 } rp_strip;
 
@@ -66,6 +67,12 @@ static inline int64_t rp_join_runs_of_a(const rp_block *block, rp_run_of_terms *
 }
 
 #define RP_MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+
+/* The place need not exist. */
+static inline __attribute__((always_inline)) void rp_prefetch(const void *base, int64_t bytes) {
+  __builtin_prefetch(
+      (const void *)((uintptr_t)base + (uintptr_t)bytes)); /* NOLINT(performance-no-int-to-ptr) */
+}
 
 typedef float rp_quad __attribute__((vector_size(16)));
 #if defined(__clang__)

@@ -1,7 +1,7 @@
 /* Brings operands to the arithmetic's type, padded and dilated, and the result back from it. */
 #include "runtime/kernels/product/block.h"
 
-#define ELEMENTS_PER_TASK 32768
+#define ELEMENTS_PER_TASK 16384
 
 typedef struct {
   const rp_staging *staging;
@@ -13,33 +13,32 @@ typedef struct {
 } stage_job;
 
 /* Turns `count` complex numbers into matrices in place, from the last to the first. */
-static void expand_to_matrices(char *data, int64_t count, size_t part) {
+RP_SIZED expand_to_matrices(size_t part, char *data, int64_t count) {
   for (int64_t i = count - 1; i >= 0; i--) {
-    unsigned char matrix[32];
-    memcpy(matrix, data + i * 2 * part, 2 * part);
-    memcpy(matrix + 2 * part, matrix + part, part);
-    memcpy(matrix + 3 * part, matrix, part);
-    matrix[3 * part - 1] ^= 0x80; /* the sign, on a little-endian host */
-    memcpy(data + i * 4 * part, matrix, 4 * part);
+    uint64_t x = 0, y = 0; /* in their low bytes, on a little-endian host */
+    memcpy(&x, data + i * 2 * part, part);
+    memcpy(&y, data + (i * 2 + 1) * part, part);
+    const uint64_t matrix[] = {x, y, y ^ UINT64_C(1) << (8 * part - 1), x};
+    for (int j = 0; j < 4; j++) memcpy(data + (i * 4 + j) * part, &matrix[j], part);
   }
 }
 
 static void copy_elements(const stage_job *job, int64_t source, int64_t target, int64_t count) {
   char *to = job->to + target * job->to_size;
-  rp_convert_run(&job->staging->conversion, job->from + source * job->from_size, to, count);
+  const char *from = job->from + source * job->from_size;
+  if (job->staging->conversion.function == RP_ELEMENTWISE_COPY)
+    memcpy(to, from, (size_t)(count * job->from_size));
+  else
+    rp_convert_run(&job->staging->conversion, from, to, count);
   if (!job->staging->as_matrices) return;
   if (job->to_size == 16)
-    expand_to_matrices(to, count, 4);
+    expand_to_matrices(4, to, count);
   else
-    expand_to_matrices(to, count, 8);
-}
-
-static void zero_elements(const stage_job *job, int64_t target, int64_t count) {
-  memset(job->to + target * job->to_size, 0, (size_t)(count * job->to_size));
+    expand_to_matrices(8, to, count);
 }
 
 /* The source's index that a staged one stands for, or -1 for padding and holes. */
-static int64_t source_index(const rp_staged_dim *dim, int64_t j) {
+static inline int64_t source_index(const rp_staged_dim *dim, int64_t j) {
   if (dim->window) j = j / dim->window * dim->stride + j % dim->window * dim->window_dilation;
   if (j < dim->low) return -1;
   uint64_t place = (uint64_t)j - (uint64_t)dim->low, dilation = (uint64_t)dim->base_dilation;
@@ -50,27 +49,39 @@ static int64_t source_index(const rp_staged_dim *dim, int64_t j) {
   return place < (uint64_t)dim->source_size ? (int64_t)place : -1;
 }
 
-static void stage_line(const stage_job *job, int64_t line) {
+/* Fills a line of the last of the dimensions, from the source's line that starts at `source`. */
+static void stage_line(const stage_job *job, int64_t source, int64_t target) {
   const rp_staged_dim *last = &job->dims[job->staging->dim_count - 1];
-  int64_t run = job->staging->run, target = line * last->size * run, source = 0;
-  for (int d = job->staging->dim_count - 2; d >= 0; d--) {
-    int64_t index = source_index(&job->dims[d], line % job->dims[d].size);
-    if (index < 0) {
-      zero_elements(job, target, last->size * run);
-      return;
-    }
-    source += index * job->dims[d].source_stride;
-    line /= job->dims[d].size;
+  int64_t run = job->staging->run;
+  if (!last->window && last->base_dilation == 1) {
+    int64_t first = rp_most(last->low, 0),
+            end = rp_least(last->low + last->source_size, last->size);
+    if (first < end)
+      copy_elements(job, source + (first - last->low) * run, target + first * run,
+                    (end - first) * run);
+    return;
   }
-  bool is_shifted = !last->window && last->base_dilation == 1;
-  for (int64_t j = 0, count; j < last->size; j += count) {
+  for (int64_t j = 0; j < last->size; j++) {
     int64_t index = source_index(last, j);
-    count = index >= 0 && is_shifted ? last->source_size - index : 1;
-    if (count > last->size - j) count = last->size - j;
-    if (index < 0)
-      zero_elements(job, target + j * run, run);
-    else
-      copy_elements(job, source + index * run, target + j * run, count * run);
+    if (index >= 0) copy_elements(job, source + index * run, target + j * run, run);
+  }
+}
+
+static void stage_lines(const stage_job *job, int64_t first, int64_t count) {
+  const rp_staged_dim *dims = job->dims;
+  int outer = job->staging->dim_count - 1;
+  int64_t length = dims[outer].size * job->staging->run, indices[RP_MAX_RANK];
+  memset(job->to + first * length * job->to_size, 0, (size_t)(count * length * job->to_size));
+  for (int64_t d = outer - 1, rest = first; d >= 0; rest /= dims[d--].size)
+    indices[d] = rest % dims[d].size;
+  for (int64_t line = first; line < first + count; line++) {
+    int64_t source = 0;
+    for (int d = 0; d < outer && source >= 0; d++) {
+      int64_t index = source_index(&dims[d], indices[d]);
+      source = index < 0 ? -1 : source + index * dims[d].source_stride;
+    }
+    if (source >= 0) stage_line(job, source, line * length);
+    for (int d = outer - 1; d >= 0 && ++indices[d] == dims[d].size; d--) indices[d] = 0;
   }
 }
 
@@ -86,7 +97,7 @@ static void stage_task(const void *context, int64_t task, int worker) {
   if (!job->staging->dim_count)
     copy_elements(job, first, first, count);
   else
-    for (int64_t i = 0; i < count; i++) stage_line(job, first + i);
+    stage_lines(job, first, count);
 }
 
 static void run_staging(const rp_call *call, const rp_staging *staging, const void *from,

@@ -43,16 +43,33 @@ INLINE void NAME(lane_row)(const rp_block *block, const T *a, const T *b, T *c, 
   for (; j < block->column_count; j++) c[j] = block->add ? c[j] + sum[j - start] : sum[j - start];
 }
 
-INLINE void NAME(scalar_row)(const rp_block *block, const T *a, const T *b, T *c) {
+/* Does `count` columns from `j` on, one element at a time. */
+INLINE void NAME(scalar_group)(const rp_block *block, const T *a, const T *b, T *c, int64_t j,
+                               int count) {
   const rp_offsets step = block->term_step, across = block->column_step;
-  for (int64_t j = 0; j < block->column_count; j++) {
-    T sum = 0;
-    for (int64_t r = 0; r < block->run_count; r++) {
-      const T *x = a + j * across.a + block->runs[r].a, *y = b + j * across.b + block->runs[r].b;
-      for (int64_t k = 0; k < block->runs[r].length; k++)
-        sum = MULADD_ONE(x[k * step.a], y[k * step.b], sum);
+  T sums[4] = {0};
+  for (int64_t r = 0; r < block->run_count; r++) {
+    int64_t in_a = block->runs[r].a + j * across.a, in_b = block->runs[r].b + j * across.b;
+    for (int64_t k = block->runs[r].length; k > 0; k--, in_a += step.a, in_b += step.b) {
+      UNROLL for (int i = 0; i < count; i++) {
+        sums[i] = MULADD_ONE(a[in_a + i * across.a], b[in_b + i * across.b], sums[i]);
+      }
     }
-    c[j * across.c] = block->add ? c[j * across.c] + sum : sum;
+  }
+  UNROLL for (int i = 0; i < count; i++) {
+    T *result = c + (j + i) * across.c;
+    *result = block->add ? *result + sums[i] : sums[i];
+  }
+}
+
+INLINE void NAME(scalar_row)(const rp_block *block, const T *a, const T *b, T *c) {
+  int64_t j = 0;
+  for (; j + 4 <= block->column_count; j += 4) NAME(scalar_group)(block, a, b, c, j, 4);
+  switch (block->column_count - j) {
+  case 3: NAME(scalar_group)(block, a, b, c, j, 3); break;
+  case 2: NAME(scalar_group)(block, a, b, c, j, 2); break;
+  case 1: NAME(scalar_group)(block, a, b, c, j, 1); break;
+  default: break;
   }
 }
 

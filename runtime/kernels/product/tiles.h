@@ -9,7 +9,8 @@ INLINE void NAME(pack_any)(T *to, const T *from, const rp_offsets *columns, int6
                            int64_t step, int64_t first, int64_t last) {
   for (int64_t k = first; k < last; k++) {
     if (count < LANES) AT(to + k * PANEL) = (V){0};
-    for (int64_t j = 0; j < count; j++) to[k * PANEL + j] = from[columns[j].b + k * step];
+    UNROLL for (int j = 0; j < LANES; j++) if (j < count) to[k * PANEL + j] =
+        from[columns[j].b + k * step];
   }
 }
 
@@ -17,65 +18,74 @@ INLINE void NAME(pack_any)(T *to, const T *from, const rp_offsets *columns, int6
 INLINE int64_t NAME(pack_transposed)(T *to, const T *from, const rp_offsets *columns,
                                      int64_t length) {
   if (sizeof(T) != 4) return 0;
-  for (int64_t j = 0; j < LANES; j += 4) {
-    const T *lines[4];
-    UNROLL for (int i = 0; i < 4; i++) lines[i] = from + columns[j + i].b;
-    for (int64_t k = 0; k + 4 <= length; k += 4)
-      rp_transpose_4x4(to + k * PANEL + j, PANEL * 4, lines[0] + k, lines[1] + k, lines[2] + k,
-                       lines[3] + k);
+  int64_t starts[LANES];
+  UNROLL for (int j = 0; j < LANES; j++) starts[j] = columns[j].b;
+  for (int64_t k = 0; k + 4 <= length; k += 4, to += 4 * PANEL, from += 4) {
+    UNROLL for (int j = 0; j < LANES; j += 4) {
+      rp_transpose_4x4(to + j, PANEL * 4, from + starts[j], from + starts[j + 1],
+                       from + starts[j + 2], from + starts[j + 3]);
+    }
   }
   return length / 4 * 4;
 }
 
-INLINE T *NAME(packed_column)(const rp_block *block, int64_t column) {
-  return (T *)block->packed + column / PANEL * PANEL * block->depth + column % PANEL;
+/* Where a column starts in the packed block. */
+INLINE int64_t NAME(packed_place)(const rp_block *block, int64_t column) {
+  return column / PANEL * PANEL * block->depth + column % PANEL;
 }
 
-/* Packs the vector of columns that starts at `column`, which are not side by side in b. */
-static TARGET void NAME(pack_apart)(const rp_block *block, int64_t column) {
+/* Packs a run for the vector of columns from `column` on, which are not side by side in b. */
+INLINE void NAME(pack_apart)(const rp_block *block, T *to, const T *from, int64_t length,
+                             int64_t column) {
   const rp_offsets *columns = block->columns + column;
   int64_t count = block->column_count - column, step = block->term_step.b;
-  T *to = NAME(packed_column)(block, column);
-  for (int64_t r = 0; r < block->run_count; r++) {
-    const T *from = (const T *)block->b + block->runs[r].b;
-    int64_t length = block->runs[r].length;
-    if (count >= LANES) {
-      int64_t done = step == 1 ? NAME(pack_transposed)(to, from, columns, length) : 0;
-      NAME(pack_any)(to, from, columns, LANES, step, done, length);
-    } else {
-      NAME(pack_any)(to, from, columns, count, step, 0, length);
-    }
-    to += length * PANEL;
+  to += NAME(packed_place)(block, column);
+  if (count >= LANES) {
+    int64_t done = step == 1 && length >= 4 ? NAME(pack_transposed)(to, from, columns, length) : 0;
+    NAME(pack_any)(to, from, columns, LANES, step, done, length);
+  } else {
+    NAME(pack_any)(to, from, columns, count, step, 0, length);
   }
 }
 
+/* Packs a run for vectors that are whole in b, where `vectors` has their places there and, as c, in
+ * the packed block. A few terms at a time across all of them reads b in the order that it lies. */
+INLINE void NAME(pack_whole)(T *to, const T *from, int64_t length, int64_t step,
+                             const rp_offsets *vectors, int64_t count) {
+  int64_t k = 0;
+  for (; k + 4 <= length; k += 4)
+    for (int64_t v = 0; v < count; v++) {
+      const T *source = from + vectors[v].b + k * step;
+      T *target = to + vectors[v].c + k * PANEL;
+      UNROLL for (int i = 0; i < 4; i++) {
+        AT(target + i * PANEL) = AT(source + i * step);
+        rp_prefetch(source, (i + 8) * step * (int64_t)sizeof(T));
+      }
+    }
+  for (; k < length; k++)
+    for (int64_t v = 0; v < count; v++)
+      AT(to + vectors[v].c + k * PANEL) = AT(from + vectors[v].b + k * step);
+}
+
 static TARGET void NAME(pack)(const rp_block *block) {
-  int64_t sources[RP_TILE_COLUMNS / LANES], targets[RP_TILE_COLUMNS / LANES], vectors = 0;
+  rp_offsets whole[RP_TILE_COLUMNS / LANES];
+  int64_t apart[RP_TILE_COLUMNS / LANES], whole_count = 0, apart_count = 0;
   for (int64_t j = 0; j < block->column_count; j += LANES) {
     bool adjacent = j + LANES <= block->column_count;
     for (int64_t i = 1; adjacent && i < LANES; i++)
       adjacent = block->columns[j + i].b == block->columns[j].b + i;
-    if (adjacent) {
-      sources[vectors] = block->columns[j].b;
-      targets[vectors++] = NAME(packed_column)(block, j) - (T *)block->packed;
-    } else {
-      NAME(pack_apart)(block, j);
-    }
+    if (adjacent)
+      whole[whole_count++] = (rp_offsets){0, block->columns[j].b, NAME(packed_place)(block, j)};
+    else
+      apart[apart_count++] = j;
   }
-  /* A few terms at a time across all columns, which reads b in the order that it lies. */
   T *to = block->packed;
-  int64_t step = block->term_step.b;
-  for (int64_t r = 0; vectors && r < block->run_count; r++) {
+  for (int64_t r = 0; r < block->run_count; r++) {
     const T *from = (const T *)block->b + block->runs[r].b;
-    int64_t k = 0, length = block->runs[r].length;
-    for (; k + 4 <= length; k += 4, to += 4 * PANEL)
-      for (int64_t v = 0; v < vectors; v++) {
-        UNROLL for (int i = 0; i < 4; i++) {
-          AT(to + targets[v] + i * PANEL) = AT(from + sources[v] + (k + i) * step);
-        }
-      }
-    for (; k < length; k++, to += PANEL)
-      for (int64_t v = 0; v < vectors; v++) AT(to + targets[v]) = AT(from + sources[v] + k * step);
+    int64_t length = block->runs[r].length;
+    if (whole_count) NAME(pack_whole)(to, from, length, block->term_step.b, whole, whole_count);
+    for (int64_t v = 0; v < apart_count; v++) NAME(pack_apart)(block, to, from, length, apart[v]);
+    to += length * PANEL;
   }
 }
 
@@ -97,6 +107,8 @@ INLINE void NAME(tile)(const rp_block *block, const rp_strip *strip, int64_t col
   const T *a[RP_TILE_ROWS];
   UNROLL for (int i = 0; i < rows; i++) {
     a[i] = strip->a[i];
+    if (i < strip->row_count)
+      rp_prefetch(block->c, (strip->rows[i].c + block->columns[column].c) * (int64_t)sizeof(T));
     UNROLL for (int v = 0; v < vectors; v++) sums[i][v] = (V){0};
   }
   const T *b = (const T *)block->packed + column * block->depth;
@@ -136,6 +148,12 @@ INLINE void NAME(tile)(const rp_block *block, const rp_strip *strip, int64_t col
 
 INLINE void NAME(sweep)(const rp_block *block, const rp_strip *strip, int rows) {
   for (int64_t j = 0; j < block->column_count; j += PANEL) {
+    /* Each tile fetches a row of the next strip. */
+    if (j / PANEL < strip->rows_ahead) {
+      int64_t start = (strip->rows[rows + j / PANEL].a + strip->runs->a) * (int64_t)sizeof(T);
+      for (int64_t at = 0; at < block->depth * (int64_t)sizeof(T); at += 64)
+        rp_prefetch(block->a, start + at);
+    }
     int64_t vectors = (block->column_count - j + LANES - 1) / LANES;
     if (vectors >= TILE_VECTORS)
       NAME(tile)(block, strip, j, rows, TILE_VECTORS);
@@ -178,13 +196,14 @@ static TARGET void NAME(tiles)(const rp_block *block) {
   rp_strip strip = {.step = block->term_step.a, .runs = runs};
   strip.runs_end = runs + rp_join_runs_of_a(block, runs);
   bool scattered = strip.step > 16 || (strip.runs_end - runs) * 4 > block->depth;
+  bool in_one_piece = strip.step == 1 && strip.runs_end == runs + 1;
   bool gather = scattered && block->column_count > PANEL;
   if (gather) {
     runs[0] = (rp_run_of_terms){.length = block->depth};
     strip.runs_end = runs + 1;
     strip.step = RP_TILE_ROWS;
   }
-  T *spare = NAME(packed_column)(block, (block->column_count + PANEL - 1) / PANEL * PANEL);
+  T *spare = (T *)block->packed + rp_pieces(block->column_count, PANEL) * PANEL * block->depth;
 
   for (int64_t first = 0; first < block->row_count; first += strip.row_count) {
     /* Two strips of four rows keep the multipliers busier than one of six and one of two. */
@@ -194,6 +213,7 @@ static TARGET void NAME(tiles)(const rp_block *block) {
     UNROLL for (int i = 0; i < RP_TILE_ROWS; i++) {
       strip.a[i] = (const T *)block->a + strip.rows[i < strip.row_count ? i : 0].a;
     }
+    if (in_one_piece) strip.rows_ahead = rp_least(left - RP_TILE_ROWS, RP_TILE_ROWS);
     if (gather) NAME(gather_strip)(block, &strip, spare);
     if (strip.row_count > 4)
       NAME(sweep)(block, &strip, 6);
