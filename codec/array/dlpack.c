@@ -159,6 +159,18 @@ rp_status rp_dl_make(const rp_dl_export *array, bool versioned, void *out, const
   return RP_OK;
 }
 
+rp_status rp_dl_copy(const rp_dl_import *from, rp_literal **out, const rp_env *env) {
+  const rp_shape *shape = &from->shape;
+  RP_TRY(rp_literal_allocate(shape, out, env));
+  int64_t strides[RP_MAX_RANK];
+  void *data = rp_literal_mutable_data(*out);
+  rp_shape_byte_strides(shape, strides);
+  rp_copy_strided(data, strides, from->data, from->byte_strides, rp_dims(shape),
+                  rp_type_size(shape->type));
+  rp_elements_clean(shape->type, data, (size_t)rp_shape_elements(shape));
+  return RP_OK;
+}
+
 static rp_status import_literal(void *managed, bool versioned, const rp_options *opts,
                                 rp_literal **out, rp_error *err) {
   rp_env env;
@@ -175,13 +187,7 @@ static rp_status import_literal(void *managed, bool versioned, const rp_options 
     if (!from.read_only) rp_literal_allow_writes(*out);
     return RP_OK;
   }
-  RP_TRY(rp_literal_allocate(shape, out, &env));
-  int64_t strides[RP_MAX_RANK];
-  void *data = rp_literal_mutable_data(*out);
-  rp_shape_byte_strides(shape, strides);
-  rp_copy_strided(data, strides, from.data, from.byte_strides, rp_dims(shape),
-                  rp_type_size(shape->type));
-  rp_elements_clean(shape->type, data, (size_t)rp_shape_elements(shape));
+  RP_TRY(rp_dl_copy(&from, out, &env));
   from.release(managed);
   return RP_OK;
 }

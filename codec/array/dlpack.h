@@ -61,6 +61,8 @@ typedef struct {
 /* Checks all but the device, and takes nothing over. */
 RP_MUST_USE rp_status rp_dl_inspect(void *managed, bool versioned, rp_dl_import *out,
                                     const rp_env *env);
+/* Copies a tensor on the CPU into a literal of its shape. */
+RP_MUST_USE rp_status rp_dl_copy(const rp_dl_import *from, rp_literal **out, const rp_env *env);
 /* A device type's name, such as "CUDA", for messages. */
 const char *rp_dl_device_name(int32_t type);
 

@@ -1,8 +1,6 @@
 /* Device buffers from and to DLPack. */
 #include "codec/array/dlpack.h"
 
-#include "codec/value/copy.h"
-#include "codec/value/element.h"
 #include "codec/value/literal.h"
 #include "runtime/client/client.h"
 #include "runtime/client/device_buffer.h"
@@ -15,27 +13,16 @@ static rp_dl_device dlpack_device(const rp_device *device) {
 
 static bool can_share(const rp_device *device, const rp_dl_import *tensor) {
   rp_dl_device own = dlpack_device(device);
-  rp_type type = tensor->shape.type;
-  if (tensor->device.type != own.type || !tensor->dense || !tensor->data ||
-      (uintptr_t)tensor->data % rp_type_size(rp_type_part(type)) != 0)
-    return false;
+  if (tensor->device.type != own.type || !tensor->dense) return false;
   if (own.type != RP_DL_CPU) return tensor->device.id == own.id;
-  return rp_elements_are_clean(type, tensor->data, (size_t)rp_shape_elements(&tensor->shape));
+  return tensor->data && rp_array_is_usable(&tensor->shape, tensor->data);
 }
 
 static rp_status copy_in(rp_device *device, const rp_dl_import *tensor, rp_device_buffer **out,
                          const rp_env *env) {
-  const rp_shape *shape = &tensor->shape;
   rp_literal *copy;
-  RP_TRY(rp_literal_allocate(shape, &copy, env));
-  int64_t strides[RP_MAX_RANK];
-  size_t size = rp_type_size(shape->type);
-  rp_shape_strides(shape, strides);
-  for (int d = 0; d < shape->count; d++) strides[d] *= (int64_t)size;
-  void *data = rp_literal_mutable_data(copy);
-  rp_copy_strided(data, strides, tensor->data, tensor->byte_strides, rp_dims(shape), size);
-  rp_elements_clean(shape->type, data, (size_t)rp_shape_elements(shape));
-  rp_status status = rp_device_buffer_upload(device, shape, copy, NULL, out, env);
+  RP_TRY(rp_dl_copy(tensor, &copy, env));
+  rp_status status = rp_device_buffer_upload(device, &tensor->shape, copy, NULL, out, env);
   rp_literal_release(copy);
   if (status == RP_OK) tensor->release(tensor->managed);
   return status;

@@ -9,6 +9,7 @@ struct rp_launch {
   void *program;
   rp_variant variant;
   void **arguments, **results; /* the leaves */
+  size_t argument_count, result_count;
   void *workspace;
 
   bool timed;          /* the platform sets compute_ns by the time that the run is complete */

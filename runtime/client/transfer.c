@@ -57,11 +57,10 @@ typedef struct {
 static void plan_strides(transfer *copy) {
   const rp_shape *shape = copy->buffer->shape;
   const int64_t *given = copy->options.byte_strides;
-  rp_shape_strides(shape, copy->to_strides);
+  rp_shape_byte_strides(shape, copy->to_strides);
   copy->dense = true;
   if (rp_shape_elements(shape) == 0) return;
   for (int d = 0; d < shape->count; d++) {
-    copy->to_strides[d] *= (int64_t)rp_type_size(shape->type);
     copy->from_strides[d] = given && shape->dims[d] > 1 ? given[d] : copy->to_strides[d];
     copy->dense &= copy->from_strides[d] == copy->to_strides[d];
   }

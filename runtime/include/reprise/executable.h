@@ -97,8 +97,8 @@ typedef struct {
    * all its blocks back: the last when the result is released. NULL: the device's own. */
   const rp_device_allocator *allocator;
   /* NULL, or a flag for each argument. A donated buffer gives its memory to the result that the
-   * module aliases with it, if nothing else shares that memory. Unless the call is refused, using
-   * it afterwards is an error; the caller still releases it. */
+   * module aliases with it, if nothing else shares that memory. Using it afterwards is an error,
+   * unless the call itself failed before the run was queued or begun. The caller still releases it. */
   const bool *donate;
   /* A run looks at these three when it starts, in each round of a loop, and while it waits for an
    * infeed. The last two end it with RP_DEADLINE; 0 is no limit. */
