@@ -28,8 +28,8 @@ rp_status rp_cursor_locate(const rp_cursor *cursor, const char *where, rp_status
 /* A string in double quotes with C's escapes. A NUL follows its bytes. */
 RP_MUST_USE rp_status rp_read_string(rp_cursor *cursor, rp_arena *arena, rp_bytes *out,
                                      const rp_env *env);
-/* A shape that passes rp_shape_check. A brace after an array's dimensions opens a layout only if it
- * touches them or holds just what a layout can. */
+/* A shape that passes rp_shape_check. A brace after an array's dimensions opens a layout if a
+ * number or a colon follows it. */
 RP_MUST_USE rp_status rp_read_shape(rp_cursor *cursor, rp_arena *arena, rp_shape *out,
                                     const rp_env *env);
 /* A literal with its shape, such as `f32[2] {1, 2}`. */
