@@ -113,12 +113,18 @@ static rp_literal *make_tuple(rp_scanner *s, const char *where, rp_literal **ele
   return *tuple;
 }
 
+static void skip_repeated_shape(rp_scanner *s, const rp_shape *known) {
+  const char *start = rp_here(s);
+  rp_shape repeated = rp_scan_literal_shape(s);
+  rp_check_repeated_shape(s, start, &repeated, known, "the shape");
+}
+
 static rp_literal *scan_values(rp_scanner *s, const rp_shape *shape) {
   const char *start = rp_here(s);
   if (shape->type != RP_TYPE_TUPLE) {
     /* Older dumps repeat the shape of every array. */
     if (rp_at_array_shape(s) || rp_word_is(rp_peek_word(s), "token"))
-      rp_check_repeated_shape(s, rp_scan_literal_shape, shape, "the shape");
+      skip_repeated_shape(s, shape);
     else if (shape->type == RP_TYPE_TOKEN)
       rp_scan_expected(s, "'token'");
     return shape->type == RP_TYPE_TOKEN ? create(s, shape) : scan_array(s, shape);
@@ -150,8 +156,7 @@ static bool at_tuple_shape(const rp_scanner *s) {
 }
 
 rp_literal *rp_scan_values(rp_scanner *s, const rp_shape *shape) {
-  if (shape->type == RP_TYPE_TUPLE && at_tuple_shape(s))
-    rp_check_repeated_shape(s, rp_scan_shape, shape, "the shape");
+  if (shape->type == RP_TYPE_TUPLE && at_tuple_shape(s)) skip_repeated_shape(s, shape);
   return scan_values(s, shape);
 }
 
@@ -174,7 +179,7 @@ rp_literal *rp_scan_literal(rp_scanner *s) {
   return scan_values(s, &shape);
 }
 
-static void scan_part(rp_scanner *s, void *out) {
+static void scan_embedded(rp_scanner *s, void *out) {
   *(rp_literal **)out = rp_literal_retain(rp_scan_literal(s));
 }
 
@@ -186,7 +191,7 @@ static void scan_whole(rp_scanner *s, void *out) {
 
 rp_status rp_read_literal(rp_cursor *cursor, rp_literal **out, const rp_env *env) {
   *out = NULL;
-  return rp_scan(cursor, NULL, scan_part, out, env);
+  return rp_scan(cursor, NULL, scan_embedded, out, env);
 }
 
 rp_status rp_literal_parse(rp_bytes text, const rp_options *opts, rp_literal **out, rp_error *err) {

@@ -40,12 +40,17 @@ static void scan_dimensions(rp_scanner *s, rp_shape *shape) {
   if (shape->count) shape->dims = rp_arena_copy(s->arena, dims, shape->count, sizeof *dims);
 }
 
+static int64_t scan_size(rp_scanner *s) {
+  if (rp_peek(s) == '-') rp_scan_expected(s, "a size that is not negative");
+  return rp_scan_int(s);
+}
+
 static void scan_tiles(rp_scanner *s, rp_layout_details *details) {
   RP_LIST(rp_ints) tiles = {0};
   do {
     RP_LIST(int64_t) tile = {0};
     while (rp_item(s, "()", tile.count))
-      RP_PUSH(s->arena, tile, rp_eat(s, '*') ? RP_TILE_COMBINED : rp_scan_int(s));
+      RP_PUSH(s->arena, tile, rp_eat(s, '*') ? RP_TILE_COMBINED : scan_size(s));
     RP_PUSH(s->arena, tiles, (rp_ints){tile.at, tile.count});
   } while (rp_peek(s) == '(');
   details->tiles = tiles.at;
@@ -54,7 +59,7 @@ static void scan_tiles(rp_scanner *s, rp_layout_details *details) {
 
 static int64_t scan_detail(rp_scanner *s) {
   rp_expect(s, '(');
-  int64_t value = rp_scan_int(s);
+  int64_t value = scan_size(s);
   rp_expect(s, ')');
   return value;
 }
@@ -85,7 +90,9 @@ static const rp_layout_details *scan_details(rp_scanner *s) {
       rp_scan_expected(s, "a part of a layout, such as T(8,128), or '}'");
     }
   }
-  return details;
+  bool any = details->tile_count || details->tail_padding || details->element_size_in_bits ||
+             details->memory_space || details->metadata_prefix_bytes;
+  return any ? details : NULL;
 }
 
 static void scan_layout(rp_scanner *s, rp_shape *shape) {
@@ -157,12 +164,10 @@ static rp_shape scan_checked(rp_scanner *s, bool before_values) {
 rp_shape rp_scan_shape(rp_scanner *s) { return scan_checked(s, false); }
 rp_shape rp_scan_literal_shape(rp_scanner *s) { return scan_checked(s, true); }
 
-void rp_check_repeated_shape(rp_scanner *s, rp_shape (*scan)(rp_scanner *s), const rp_shape *known,
-                             const char *whose) {
-  const char *start = rp_here(s);
-  rp_shape shape = scan(s);
-  if (!rp_shape_compatible(&shape, known))
-    rp_scan_fail(s, start, "this says %s, but %s is %s", rp_shape_brief(&shape).text, whose,
+void rp_check_repeated_shape(rp_scanner *s, const char *where, const rp_shape *repeated,
+                             const rp_shape *known, const char *whose) {
+  if (!rp_shape_compatible(repeated, known))
+    rp_scan_fail(s, where, "this says %s, but %.100s is %s", rp_shape_brief(repeated).text, whose,
                  rp_shape_brief(known).text);
 }
 

@@ -15,6 +15,15 @@ void rp_write_ints(rp_buffer *out, const char *brackets, rp_ints list) {
   if (*brackets) rp_buffer_add(out, brackets + 1, 1);
 }
 
+void rp_write_int32s(rp_buffer *out, const char brackets[2], const int32_t *list, size_t count) {
+  rp_buffer_add(out, brackets, 1);
+  for (size_t i = 0; i < count; i++) {
+    rp_write_separator(out, i, ",");
+    rp_write_int(out, list[i]);
+  }
+  rp_buffer_add(out, brackets + 1, 1);
+}
+
 void rp_write_indent(rp_buffer *out, int indent) {
   static const char spaces[] = "                ";
   for (; indent > 0; indent -= (int)sizeof spaces - 1)

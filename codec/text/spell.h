@@ -7,6 +7,7 @@
 void rp_write_int(rp_buffer *out, int64_t value);
 /* Parted by commas, between the two `brackets`, or bare if that is "". */
 void rp_write_ints(rp_buffer *out, const char *brackets, rp_ints list);
+void rp_write_int32s(rp_buffer *out, const char brackets[2], const int32_t *list, size_t count);
 /* Writes `separator` before every item of a list but the first. */
 static inline void rp_write_separator(rp_buffer *out, size_t index, const char *separator) {
   if (index) rp_buffer_text(out, separator);

@@ -10,9 +10,9 @@ bool rp_at_array_shape(rp_scanner *s);
 rp_shape rp_scan_shape(rp_scanner *s);
 /* The same where values follow, whose braces are not to be taken for a layout. */
 rp_shape rp_scan_literal_shape(rp_scanner *s);
-/* Reads a shape that the text repeats, and checks it against the one that `whose` has. */
-void rp_check_repeated_shape(rp_scanner *s, rp_shape (*scan)(rp_scanner *s), const rp_shape *known,
-                             const char *whose);
+/* Checks a shape that the text repeats at `where` against the one that `whose` has. */
+void rp_check_repeated_shape(rp_scanner *s, const char *where, const rp_shape *repeated,
+                             const rp_shape *known, const char *whose);
 
 /* The scanner holds the literals that these two return. */
 rp_literal *rp_scan_literal(rp_scanner *s);
