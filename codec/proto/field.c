@@ -1,30 +1,30 @@
 #include "codec/proto/field.h"
 
-rp_wire_type rp_field_wire_type(const ProtobufCFieldDescriptor *field) {
+rp_type rp_field_number_type(const ProtobufCFieldDescriptor *field) {
   switch (field->type) {
-  case PROTOBUF_C_TYPE_FLOAT:
-  case PROTOBUF_C_TYPE_FIXED32:
-  case PROTOBUF_C_TYPE_SFIXED32: return RP_WIRE_FIXED32;
-  case PROTOBUF_C_TYPE_DOUBLE:
-  case PROTOBUF_C_TYPE_FIXED64:
-  case PROTOBUF_C_TYPE_SFIXED64: return RP_WIRE_FIXED64;
-  case PROTOBUF_C_TYPE_STRING:
-  case PROTOBUF_C_TYPE_BYTES:
-  case PROTOBUF_C_TYPE_MESSAGE: return RP_WIRE_BYTES;
-  default: return RP_WIRE_VARINT;
+  case PROTOBUF_C_TYPE_BOOL: return RP_TYPE_PRED;
+  case PROTOBUF_C_TYPE_ENUM:
+  case PROTOBUF_C_TYPE_INT32: return RP_TYPE_S32;
+  case PROTOBUF_C_TYPE_INT64: return RP_TYPE_S64;
+  case PROTOBUF_C_TYPE_UINT32: return RP_TYPE_U32;
+  case PROTOBUF_C_TYPE_UINT64: return RP_TYPE_U64;
+  case PROTOBUF_C_TYPE_FLOAT: return RP_TYPE_F32;
+  case PROTOBUF_C_TYPE_DOUBLE: return RP_TYPE_F64;
+  default: return RP_TYPE_INVALID;
   }
 }
 
+rp_wire_type rp_field_wire_type(const ProtobufCFieldDescriptor *field) {
+  if (field->type == PROTOBUF_C_TYPE_FLOAT) return RP_WIRE_FIXED32;
+  if (field->type == PROTOBUF_C_TYPE_DOUBLE) return RP_WIRE_FIXED64;
+  return rp_field_number_type(field) == RP_TYPE_INVALID ? RP_WIRE_BYTES : RP_WIRE_VARINT;
+}
+
 size_t rp_field_size(const ProtobufCFieldDescriptor *field) {
-  switch (field->type) {
-  case PROTOBUF_C_TYPE_BYTES: return sizeof(ProtobufCBinaryData);
-  case PROTOBUF_C_TYPE_STRING:
-  case PROTOBUF_C_TYPE_MESSAGE: return sizeof(void *);
-  case PROTOBUF_C_TYPE_INT64:
-  case PROTOBUF_C_TYPE_SINT64:
-  case PROTOBUF_C_TYPE_UINT64: return 8;
-  default: return rp_field_wire_type(field) == RP_WIRE_FIXED64 ? 8 : 4;
-  }
+  if (field->type == PROTOBUF_C_TYPE_MESSAGE) return sizeof(ProtobufCMessage *);
+  if (field->type == PROTOBUF_C_TYPE_BYTES) return sizeof(ProtobufCBinaryData);
+  if (field->type == PROTOBUF_C_TYPE_BOOL) return sizeof(protobuf_c_boolean);
+  return rp_type_size(rp_field_number_type(field));
 }
 
 rp_status rp_field_check_type(const ProtobufCFieldDescriptor *declared, const rp_wire *wire,
@@ -57,11 +57,16 @@ void *rp_field_values(const ProtobufCMessage *message, const ProtobufCFieldDescr
   return member;
 }
 
+bool rp_field_set_has(const rp_field_set *set, const ProtobufCMessageDescriptor *type,
+                      const ProtobufCFieldDescriptor *field) {
+  size_t index = (size_t)(field - type->fields);
+  return set->words[index / 64] >> index % 64 & 1;
+}
+
 bool rp_field_set_add(rp_field_set *set, const ProtobufCMessageDescriptor *type,
                       const ProtobufCFieldDescriptor *field) {
   size_t index = (size_t)(field - type->fields);
-  uint64_t *word = &set->words[index / 64 % RP_COUNT(set->words)], bit = (uint64_t)1 << index % 64;
-  bool was_there = *word & bit;
-  *word |= bit;
+  bool was_there = rp_field_set_has(set, type, field);
+  set->words[index / 64] |= (uint64_t)1 << index % 64;
   return was_there;
 }

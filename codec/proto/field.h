@@ -3,6 +3,7 @@
 #define RP_CODEC_PROTO_FIELD_H
 
 #include <protobuf-c/protobuf-c.h>
+#include <reprise/shape.h>
 
 #include "codec/proto/wire.h"
 
@@ -10,6 +11,9 @@
 rp_wire_type rp_field_wire_type(const ProtobufCFieldDescriptor *field);
 /* The bytes of one value in protobuf-c's struct. */
 size_t rp_field_size(const ProtobufCFieldDescriptor *field);
+/* The element type of a number; an enum counts as an s32. The schemas have no zigzag or fixed
+ * integers, and no `string`. */
+rp_type rp_field_number_type(const ProtobufCFieldDescriptor *field);
 /* Refuses a wire type that `declared` cannot have. `wire` has just read `field`. */
 RP_MUST_USE rp_status rp_field_check_type(const ProtobufCFieldDescriptor *declared,
                                           const rp_wire *wire, const rp_wire_field *field,
@@ -36,6 +40,8 @@ void *rp_field_values(const ProtobufCMessage *message, const ProtobufCFieldDescr
 typedef struct {
   uint64_t words[4]; /* the largest message has under 128 fields */
 } rp_field_set;
+bool rp_field_set_has(const rp_field_set *set, const ProtobufCMessageDescriptor *type,
+                      const ProtobufCFieldDescriptor *field);
 /* Adds a field, and returns whether it was there already. */
 bool rp_field_set_add(rp_field_set *set, const ProtobufCMessageDescriptor *type,
                       const ProtobufCFieldDescriptor *field);

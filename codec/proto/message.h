@@ -10,6 +10,8 @@
 
 /* A value nested to the limit still fits inside the messages that carry it. */
 #define RP_MAX_MESSAGE_DEPTH (RP_MAX_DEPTH + 16)
+/* The error for messages nested past it. */
+rp_status rp_fail_message_depth(const rp_env *env);
 
 /* Checks that `bytes` is a well-formed message of this type, within the limits on depth and size.
  * An error gives the path of fields, the byte and the cause. */

@@ -9,12 +9,15 @@ typedef struct {
   const rp_env *env;
 } guard;
 
+rp_status rp_fail_message_depth(const rp_env *env) {
+  return rp_fail(env, RP_LIMIT, "messages are nested past the limit of %d deep", RP_MAX_DEPTH);
+}
+
 static rp_status check_message(const ProtobufCMessageDescriptor *type, rp_wire wire, int depth,
                                guard *state) {
   const rp_env *env = state->env;
   if (depth > RP_MAX_MESSAGE_DEPTH)
-    return rp_fail(env, RP_LIMIT, "byte %td: messages are nested past the limit of %d deep",
-                   wire.at - wire.origin, RP_MAX_DEPTH);
+    return rp_context(env, rp_fail_message_depth(env), "byte %td", wire.at - wire.origin);
   rp_field_set seen = {{0}};
   while (rp_wire_more(&wire)) {
     rp_wire_field field;
