@@ -34,6 +34,16 @@ static char *put_utf8(char *to, uint32_t point) {
   return to;
 }
 
+/* As in protobuf's text and in JSON, two escapes that are a UTF-16 pair stand for one character. */
+static uint32_t join_surrogates(uint32_t high, const char **at, const char *end) {
+  if (high >> 10 != 0xd800 >> 10 || end - *at < 2 || memcmp(*at, "\\u", 2) != 0) return high;
+  const char *next = *at + 2;
+  uint32_t low;
+  if (read_digits(&next, end, 16, 4, &low) != 4 || low >> 10 != 0xdc00 >> 10) return high;
+  *at = next;
+  return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+}
+
 /* `*at` is just past a backslash. Returns NULL if no escape follows. */
 static char *unescape(char *to, const char **at, const char *end) {
   uint32_t value;
@@ -43,7 +53,7 @@ static char *unescape(char *to, const char **at, const char *end) {
     if (letter == 'u' || letter == 'U') {
       int digits = letter == 'u' ? 4 : 8;
       bool whole = read_digits(at, end, 16, digits, &value) == digits;
-      return whole && value <= 0x10ffff ? put_utf8(to, value) : NULL;
+      return whole && value <= 0x10ffff ? put_utf8(to, join_surrogates(value, at, end)) : NULL;
     }
     if (known)
       value = (unsigned char)escaped_bytes[known - escape_letters];
