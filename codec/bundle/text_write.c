@@ -3,10 +3,8 @@
 
 #include "codec/bundle/binding.h"
 #include "codec/bundle/text.h"
-
+#include "codec/text/number.h"
 #include "codec/text/text.h"
-
-void rp_write_double(rp_buffer *out, double value); /* of codec/text/number.h */
 
 enum { STEP = 2 };
 

@@ -164,7 +164,8 @@ static rp_format text_format(rp_bytes text) {
   rp_cursor cursor = rp_cursor_make(text);
   rp_bytes word = first_word(&cursor);
   int next = rp_cursor_skip(&cursor);
-  if (is_word(word, "HloModule") || is_word(word, "ENTRY")) return RP_FORMAT_HLO_TEXT;
+  if (is_word(word, "HloModule") || is_word(word, "ENTRY") || is_word(word, "ROOT"))
+    return RP_FORMAT_HLO_TEXT;
   if (is_word(word, "reprise") || is_word(word, "storage") || is_word(word, "function") ||
       is_word(word, "value"))
     return RP_FORMAT_BUNDLE_TEXT;

@@ -1,0 +1,115 @@
+"""A second decoder, written from docs/bundle.md alone, reads the golden files of format 1."""
+
+import struct
+import unittest
+from collections import defaultdict
+from pathlib import Path
+
+DATA = Path(__file__).resolve().parents[1] / "data" / "bundle"
+MAGIC = bytes.fromhex("895250420d0a1a0a")
+MASK = 2**64 - 1
+P1, P2, P3 = 0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9
+P4, P5 = 0x85EBCA77C2B2AE63, 0x27D4EB2F165667C5
+
+
+def rotate(x, bits):
+    x &= MASK
+    return (x << bits | x >> 64 - bits) & MASK
+
+
+def mix(state, word):
+    return rotate(state + word * P2, 31) * P1 & MASK
+
+
+def xxh64(data):
+    stripes, state = len(data) // 32 * 32, P5
+    if stripes:
+        lanes = [P1 + P2, P2, 0, -P1]
+        for words in struct.iter_unpack("<4Q", data[:stripes]):
+            lanes = [mix(lane, word) for lane, word in zip(lanes, words)]
+        state = sum(rotate(lane, bits) for lane, bits in zip(lanes, (1, 7, 12, 18)))
+        for lane in lanes:
+            state = (state ^ mix(0, lane)) * P1 + P4
+    state, rest = state + len(data), data[stripes:]
+    while len(rest) >= 8:
+        state, rest = rotate(state ^ mix(0, int.from_bytes(rest[:8], "little")), 27) * P1 + P4, rest[8:]
+    if len(rest) >= 4:
+        state, rest = rotate(state ^ int.from_bytes(rest[:4], "little") * P1, 23) * P2 + P3, rest[4:]
+    for byte in rest:
+        state = rotate(state ^ byte * P5, 11) * P1
+    for shift, factor in (33, P2), (29, P3), (32, 1):
+        state &= MASK
+        state = (state ^ state >> shift) * factor
+    return state & MASK
+
+
+def varint(data):
+    value = 0
+    for i, byte in enumerate(data):
+        value |= (byte & 127) << 7 * i
+        if byte < 128:
+            return value, data[i + 1 :]
+    raise ValueError("cut off")
+
+
+def fields(data):
+    found = defaultdict(list)
+    while data:
+        tag, data = varint(data)
+        value, data = (8, data) if tag & 7 == 1 else varint(data)
+        if tag & 7:
+            value, data = data[:value], data[value:]
+        found[tag >> 3].append(value)
+    return found
+
+
+class Bundle:
+    def __init__(self, name):
+        data = (DATA / name).read_bytes()
+        assert data[:64] == (MAGIC + struct.pack("<I", 1)).ljust(64, b"\0")
+        count, manifest_size, checksum, magic = struct.unpack("<3Q8s", data[-32:])
+        manifest = len(data) - 32 - manifest_size
+        table = manifest - 32 * count
+        assert magic == MAGIC and xxh64(data[table:-16]) == checksum
+        self.manifest, self.blobs, end = fields(data[manifest:-32]), [], 64
+        for offset, stored, size, checksum in struct.iter_unpack("<4Q", data[table:manifest]):
+            assert offset == end and xxh64(data[offset : offset + stored]) == checksum
+            end = offset + stored + -stored % 64
+            assert not any(data[offset + stored : end])
+            self.blobs.append((data[offset : offset + stored], size))
+        assert end == table
+
+    def arrays(self, value):
+        return [self.blobs[(fields(array)[1] or [0])[0]][0] for array in fields(value)[2]]
+
+
+class Golden(unittest.TestCase):
+    def test_one_value(self):
+        bundle = Bundle("value.rpb")
+        named = fields(bundle.manifest[3][0])
+        shape = fields(fields(named[2][0])[1][0])
+        self.assertEqual((bundle.manifest[1], named[1], shape[2], shape[3]), ([1], [b"x"], [11], [b"\x02"]))
+        self.assertEqual(bundle.arrays(named[2][0]), [struct.pack("<2f", 1, 2)])
+
+    def test_a_function(self):
+        bundle = Bundle("whole.raw.rpb")
+        step = fields(bundle.manifest[2][0])
+        self.assertEqual((step[1], step[4]), ([b"step"], [b"y", b"calls"]))
+        self.assertEqual(fields(bundle.blobs[0][0])[1], [b"step"])
+        bindings = [fields(binding) for binding in step[6]]
+        described = [(fields(b[1][0])[7][0], fields(b[1][0])[1][0], b[2], b[4]) for b in bindings]
+        want = [(b"weights", 1, [1], []), (b"x", 4, [0], []), (b"key", 4, [], []), (b"training", 1, [], [])]
+        self.assertEqual(described, [*want, (b"calls", 2, [2], [1])])
+
+        later = fields(step[7][1])
+        self.assertEqual([bool(argument) for argument in later[2]], [True, False, True])
+        self.assertEqual(bundle.arrays(later[4][0])[1], struct.pack("<i", 42))
+        self.assertEqual((later[6], later[8]), ([1], [struct.pack("<d", 0.25)]))
+
+    def test_compressed_blobs_are_zstd_frames(self):
+        frames = [stored for stored, size in Bundle("whole.rpb").blobs if len(stored) < size]
+        self.assertEqual({frame[:4] for frame in frames}, {bytes.fromhex("28b52ffd")})
+
+
+if __name__ == "__main__":
+    unittest.main()
