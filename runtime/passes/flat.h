@@ -10,13 +10,44 @@
  * - A custom call's arrays are as they lie in memory: their dimensions run from major to minor
  * under the layouts that the call asked for. attr.custom_call.operand_layouts has the logical
  * shapes: one for each operand, and then one for each result.
- * - A constant holds attr.data.
+ * - A constant holds its elements in attr.data; infeed and outfeed hold the queue's rp_shape there.
  * - Instructions with effects are kept, in their order.
  * - There is no bitcast, copy or fusion, and none of the ops that expand.h rewrites. */
 #ifndef RP_RUNTIME_PASSES_FLAT_H
 #define RP_RUNTIME_PASSES_FLAT_H
 
 #include "codec/hlo/ir.h"
+
+/* Every computation in flat form is one of these. */
+typedef struct {
+  rp_computation base;
+  bool has_effects;
+  int mark; /* of the last walk that reached it */
+} rp_flat_computation;
+
+/* A module in flat form. It points into the module that it was made from. */
+typedef struct {
+  rp_arena *arena; /* guarded by whoever flattens or rewrites */
+  rp_computation *entry;
+  int walks;
+} rp_flat;
+
+/* Flattens an expanded module, inlining calls and fusions as far as a budget allows. The entry
+ * takes and gives leaves in the layouts of these shapes, which are compatible with its own. */
+rp_flat rp_flatten(const rp_module *module, const rp_shape *parameter_shapes,
+                   const rp_shape *result_shape, rp_arena *arena);
+
+/* Whether an instruction does more than compute its results. */
+bool rp_has_effect(const rp_instr *instr);
+
+static inline bool rp_is_control_flow(const rp_instr *instr) {
+  return instr->op == RP_OP_WHILE || instr->op == RP_OP_CONDITIONAL || instr->op == RP_OP_CALL;
+}
+
+/* Whether a loop body hands its parameter `number` on unchanged. */
+static inline bool rp_is_invariant(const rp_computation *body, int number) {
+  return body->root->operands[number] == body->parameters.at[number];
+}
 
 /* The results of an instruction, or of a computation's root. */
 static inline int rp_result_count(const rp_instr *instr) {

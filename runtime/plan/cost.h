@@ -1,0 +1,12 @@
+/* Rough measures of work, for profiles and for deciding what is worth compiling. */
+#ifndef RP_RUNTIME_PLAN_COST_H
+#define RP_RUNTIME_PLAN_COST_H
+
+#include "runtime/plan/plan.h"
+
+/* The arithmetic of one instruction, not counting its callees'. */
+uint64_t rp_operations(const rp_instr *instr);
+/* The bytes of a step's buffers. */
+uint64_t rp_step_bytes(const rp_step *step);
+
+#endif

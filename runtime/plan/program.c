@@ -1,0 +1,185 @@
+#include "runtime/plan/program.h"
+
+#include "runtime/passes/expand.h"
+#include "runtime/passes/passes.h"
+#include "runtime/plan/cost.h"
+#include "runtime/plan/execute.h"
+#include "runtime/plan/float_mode.h"
+
+/* A run that moves fewer bytes and does fewer operations than this takes some microseconds. */
+enum { BRIEF_WORK = 1 << 17, STEP_WORK = 256 };
+
+struct rp_program {
+  rp_arena arena;
+  rp_env env;
+  rp_module *module, *expanded;
+  rp_program_options options; /* all that it points to is in the arena */
+  rp_plan *plan;
+  RP_LIST(rp_step_info) profile;
+  bool brief;
+};
+
+/* A shape as rp_expand leaves it: an array with a dynamic dimension is followed by its sizes. */
+static rp_shape static_shape(rp_arena *arena, const rp_shape *shape) {
+  rp_shape copy = {.type = RP_TYPE_TUPLE, .count = shape->type == RP_TYPE_TUPLE ? shape->count : 2};
+  if (shape->type != RP_TYPE_TUPLE && !shape->dynamic) {
+    rp_shape_clone(arena, shape, &copy);
+    return copy;
+  }
+  rp_shape *elements = RP_NEW(arena, rp_shape, copy.count);
+  copy.elements = elements;
+  if (shape->type == RP_TYPE_TUPLE) {
+    for (int i = 0; i < shape->count; i++) elements[i] = static_shape(arena, &shape->elements[i]);
+    return copy;
+  }
+  rp_shape_clone(arena, shape, &elements[0]);
+  elements[0].dynamic = 0;
+  elements[1] =
+      (rp_shape){.type = RP_TYPE_S32,
+                 .count = 1,
+                 .dims = rp_arena_copy(arena, &(int64_t){shape->count}, 1, sizeof(int64_t))};
+  return copy;
+}
+
+static rp_flat flatten(rp_program *program) {
+  const rp_module *module = program->module;
+  rp_program_options *options = &program->options;
+  rp_arena *arena = &program->arena;
+  rp_shape *shapes = RP_NEW(arena, rp_shape, module->parameter_count + 1),
+           *result = &shapes[module->parameter_count];
+  for (int i = 0; i < module->parameter_count; i++)
+    shapes[i] = static_shape(arena, options->parameter_shapes ? &options->parameter_shapes[i]
+                                                              : &module->parameter_shapes[i]);
+  *result =
+      static_shape(arena, options->result_shape ? options->result_shape : module->result_shape);
+  options->parameter_shapes = shapes;
+  options->result_shape = result;
+  if (options->replaces)
+    options->replaces =
+        rp_arena_copy(arena, options->replaces, rp_shape_leaf_count(result), sizeof(int));
+  return rp_flatten(program->expanded, shapes, result, arena);
+}
+
+/* Numbers the steps in the order that a profile lists them. A shared plan is listed once. */
+static void list_steps(rp_program *program, const rp_plan *plan, int depth, rp_map *listed) {
+  void **seen = rp_map_slot(listed, &program->arena, &plan, sizeof plan);
+  if (*seen) return;
+  *seen = program;
+  for (int i = 0; i < plan->steps.count; i++) {
+    rp_step *step = plan->steps.at[i];
+    const rp_instr *instr = step->instr;
+    bool copies = step->kind == RP_STEP_COPY;
+    const char *kernel = step->kernel ? step->kernel->name
+                         : copies     ? "copy"
+                                      : rp_op_name(instr->op);
+    step->profile_entry = program->profile.count;
+    RP_PUSH(&program->arena, program->profile,
+            (rp_step_info){instr->name, kernel, instr, depth, rp_step_bytes(step),
+                           copies ? 0 : rp_operations(instr)});
+    for (int k = 0; step->plans && !step->kernel && k < instr->callee_count; k++)
+      list_steps(program, step->plans[k], depth + 1, listed);
+  }
+}
+
+static bool is_brief(const rp_program *program) {
+  uint64_t work = 0;
+  for (int i = 0; i < program->plan->steps.count && work < BRIEF_WORK; i++) {
+    const rp_step *step = program->plan->steps.at[i];
+    const rp_step_info *info = &program->profile.at[step->profile_entry];
+    bool bounded = step->kind == RP_STEP_COPY ||
+                   (step->kind == RP_STEP_KERNEL && step->instr->op != RP_OP_CUSTOM_CALL &&
+                    !step->regions[0].plan && !step->regions[1].plan);
+    if (!bounded) return false;
+    work += STEP_WORK + info->bytes + info->operations;
+  }
+  return work < BRIEF_WORK;
+}
+
+static rp_status build(void *context) {
+  rp_program *program = context;
+  const rp_program_options *options = &program->options;
+  rp_flat flat = flatten(program);
+  rp_run_pass(&flat, rp_sink_scalars);
+  rp_run_pass(&flat, rp_delay_updates);
+  rp_planner planner = {.selector = {&program->arena, options->registry, &program->env},
+                        .workers = RP_MAX(options->workers, 1)};
+  RP_TRY(rp_plan_make(&planner, flat.entry,
+                      (rp_plan_options){options->replaces, true, options->concurrent_steps},
+                      &program->plan));
+  RP_TRY(rp_check_memory(program->plan->workspace, "the run's workspace", &program->env));
+  list_steps(program, program->plan, 0, &(rp_map){0});
+  program->brief = is_brief(program);
+  return RP_OK;
+}
+
+rp_status rp_program_compile(const rp_module *module, const rp_program_options *options,
+                             rp_program **out, const rp_env *env) {
+  *out = NULL;
+  RP_TRY(rp_program_check(module, options->registry, env));
+  rp_program *program = rp_alloc(&env->allocator, sizeof *program);
+  if (!program) return rp_fail_memory(env);
+  *program = (rp_program){.arena = rp_arena_make(env),
+                          .env = *env,
+                          .module = rp_module_retain(module),
+                          .options = *options};
+  rp_status status = rp_expand(module, &program->expanded, env);
+  if (status == RP_OK) status = rp_arena_guard(&program->arena, build, program, env);
+  program->env.error = NULL;
+  if (status == RP_OK)
+    *out = program;
+  else
+    rp_program_free(program);
+  return status;
+}
+
+void rp_program_free(rp_program *program) {
+  if (!program) return;
+  rp_allocator allocator = program->env.allocator;
+  rp_arena_free(&program->arena);
+  rp_module_release(program->expanded);
+  rp_module_release(program->module);
+  rp_free(&allocator, program, sizeof *program);
+}
+
+const rp_program *rp_program_current(rp_program *program) { return program; }
+void rp_program_spent(rp_program *program, uint64_t nanoseconds) {
+  (void)program;
+  (void)nanoseconds;
+}
+rp_engine rp_program_engine(const rp_program *program) {
+  (void)program;
+  return RP_ENGINE_INTERP;
+}
+uint64_t rp_program_workspace(const rp_program *program) {
+  return RP_MAX(program->plan->workspace, RP_ALIGNMENT);
+}
+bool rp_program_is_brief(const rp_program *program) { return program->brief; }
+int rp_program_step_count(const rp_program *program) { return program->plan->steps.count; }
+int rp_program_profile_size(const rp_program *program) { return program->profile.count; }
+rp_step_info rp_program_profile_entry(const rp_program *program, int entry) {
+  return program->profile.at[entry];
+}
+
+const int *rp_program_step_waits(const rp_program *program, int step, int *count) {
+  *count = program->plan->steps.at[step]->waits.count;
+  return program->plan->steps.at[step]->waits.at;
+}
+
+static rp_status run_steps(const rp_program *program, int first, int end, const rp_run *run) {
+  rp_frame frame = {run->arguments, run->results, run->workspace};
+  uint64_t mode = rp_float_mode_enter(run->keep_denormals);
+  rp_status status = RP_OK;
+  for (int i = first; i < end && status == RP_OK; i++) {
+    if (!program->brief) status = (rp_status)run->host.poll(&run->host);
+    if (status == RP_OK) status = rp_execute_step(program->plan->steps.at[i], &frame, run);
+  }
+  rp_float_mode_set(mode);
+  return status;
+}
+
+rp_status rp_program_run(const rp_program *program, const rp_run *run) {
+  return run_steps(program, 0, program->plan->steps.count, run);
+}
+rp_status rp_program_run_step(const rp_program *program, int step, const rp_run *run) {
+  return run_steps(program, step, step + 1, run);
+}
