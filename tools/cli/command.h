@@ -6,7 +6,7 @@
 #include <reprise/base.h>
 
 /* In the order of `reprise --help`. */
-#define CLI_COMMANDS(X) X(help)
+#define CLI_COMMANDS(X) X(replay) X(run) X(bench) X(inspect) X(help)
 
 typedef struct {
   const char **at;

@@ -30,6 +30,14 @@ json_t *cli_json_number(double value) {
   return json_string(isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
 }
 
+void cli_put_text(json_t *object, const char *key, const char *text) {
+  json_object_set_new(object, key, cli_json_text(text));
+}
+
+void cli_put_count(json_t *object, const char *key, uint64_t count) {
+  json_object_set_new(object, key, json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count));
+}
+
 void cli_json_write(json_t *value) {
   json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
   json_decref(value);

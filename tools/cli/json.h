@@ -3,6 +3,7 @@
 #define RP_TOOLS_CLI_JSON_H
 
 #include <jansson.h>
+#include <stdint.h>
 
 /* Makes jansson's allocations end the process when they fail, so that no part of a report is
  * silently left out. */
@@ -11,6 +12,10 @@ void cli_json_init(void);
 json_t *cli_json_text(const char *text);
 /* A number, or the string "nan", "inf" or "-inf", for which JSON has no number. */
 json_t *cli_json_number(double value);
+/* These add a member to an object. */
+void cli_put_text(json_t *object, const char *key, const char *text);
+void cli_put_count(json_t *object, const char *key, uint64_t count);
+
 /* Writes `value` on stdout in ASCII, on one line with no newline, and releases it. */
 void cli_json_write(json_t *value);
 /* Writes a whole report on stdout in ASCII, indented, and releases it. */

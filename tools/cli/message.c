@@ -1,5 +1,7 @@
 #include "message.h"
 
+#include <string.h>
+
 #include "heap.h"
 
 int cli_exit_code(rp_status status) {
@@ -87,9 +89,24 @@ int cli_error(int exit_code, const char *format, ...) {
   return exit_code;
 }
 
+/* Remembers the latest few, which is enough when each file of a folder gives the same warnings. */
+static bool was_said(const char *message) {
+  static char *said[32];
+  static size_t next;
+  const size_t capacity = sizeof said / sizeof *said;
+  for (size_t i = 0; i < capacity && said[i]; i++)
+    if (strcmp(said[i], message) == 0) return true;
+  free(said[next]);
+  said[next] = strdup(message);
+  next = (next + 1) % capacity;
+  return false;
+}
+
 void cli_warn(void *context, const char *message) {
   (void)context;
-  complain("warning: ", message);
+  flockfile(stderr);
+  if (!was_said(message)) complain("warning: ", message);
+  funlockfile(stderr);
 }
 
 int cli_finish(rp_status status, const rp_error *err) {

@@ -33,7 +33,7 @@ int cli_finish(rp_status status, const rp_error *err);
 
 /* Writes "reprise: ..." on stderr and returns `exit_code`. */
 CLI_PRINTF(2, 3) int cli_error(int exit_code, const char *format, ...);
-/* Writes "reprise: warning: ..." on stderr. It fits rp_options.warn, and ignores `context`. */
+/* Writes "reprise: warning: ..." on stderr, but not twice. It fits rp_options.warn. */
 void cli_warn(void *context, const char *message);
 
 /* Writes one line on stdout, and adds the newline. */

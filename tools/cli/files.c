@@ -1,0 +1,36 @@
+#include "files.h"
+
+#include "message.h"
+
+#define FORMAT_WORD(id, value, name) " " name
+
+static rp_status parse_format(const char *flag, const char *name, rp_format *out, rp_error *err) {
+  if (!name) return RP_OK;
+  *out = rp_format_from_name(name);
+  if (*out != RP_FORMAT_UNKNOWN) return RP_OK;
+  return cli_fail(err, RP_INVALID, "%s: no format is called '%s'. The formats are:\n%s", flag, name,
+                  &RP_FORMATS(FORMAT_WORD)[1]);
+}
+
+rp_status cli_load_options(const cli_call *call, rp_load_options *how, rp_error *err) {
+  *how = (rp_load_options){.struct_size = sizeof *how};
+  if (call->type) {
+    how->type = rp_type_from_name(call->type);
+    if (rp_type_kind_of(how->type) == RP_KIND_NONE)
+      return cli_fail(err, RP_INVALID, "--type: '%s' is not an element type, such as f32 or bf16",
+                      call->type);
+  }
+  return parse_format("--from", call->from, &how->format, err);
+}
+
+rp_status cli_save_options(const cli_call *call, rp_save_options *how, rp_error *err) {
+  *how = (rp_save_options){.struct_size = sizeof *how, .force = call->force};
+  return parse_format("--to", call->to, &how->format, err);
+}
+
+rp_status cli_load(const cli_call *call, const char *path, rp_bundle **out, rp_error *err) {
+  *out = NULL;
+  rp_load_options how;
+  CLI_TRY(cli_load_options(call, &how, err));
+  return rp_bundle_load(path, &how, &call->options, out, err);
+}

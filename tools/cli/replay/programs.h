@@ -1,0 +1,28 @@
+/* Compiles and analyzes each module once, though every snapshot of it brings its own copy. */
+#ifndef RP_TOOLS_CLI_REPLAY_PROGRAMS_H
+#define RP_TOOLS_CLI_REPLAY_PROGRAMS_H
+
+#include <reprise/compare.h>
+#include <reprise/executable.h>
+
+typedef struct {
+  rp_module *module;
+  rp_executable *executable;
+  rp_dependence *results; /* for each array and token of the result */
+  rp_dependence outfeed;
+  rp_error failure;        /* if its status is not RP_OK, there is no executable */
+  uint64_t fingerprint[2]; /* of the module's encoding; zero until it is needed */
+} cli_program;
+
+/* The latest few, so that memory stays flat. Zeroed, it is empty. */
+typedef struct {
+  cli_program kept[8];
+  size_t next;
+} cli_programs;
+
+/* The program stays valid until the next call. */
+const cli_program *cli_program_for(cli_programs *programs, const rp_module *module,
+                                   rp_client *client, const rp_options *opts);
+void cli_programs_clear(cli_programs *programs);
+
+#endif

@@ -1,0 +1,204 @@
+/* The names in a dump folder, with N a module's number and R a run's:
+ *
+ *   JAX         module_N.NAME.snapshot.R.pb              R is a uint32, written as an int32
+ *   TensorFlow  module_NAME.execution_R.hlo_snapshot.pb
+ *   either      module_N.NAME.execution_R.hlo_unoptimized_snapshot.pb, or .txt
+ *   either      module_N.NAME.before_optimizations.hlo.pb, or .before_optimizations.txt
+ */
+#include "sources.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fts.h>
+#include <reprise/file.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../heap.h"
+
+#define MODULE_PREFIX "module_"
+#define ORIGINAL_MARK ".before_optimizations."
+
+/* A module's number, under the name that TensorFlow's snapshots of it have. */
+typedef struct {
+  char *module;
+  uint64_t number;
+} numbering;
+
+typedef struct {
+  cli_sources sources;
+  struct {
+    numbering *at;
+    size_t count;
+  } numberings;
+  const rp_options *opts;
+} search;
+
+static const char *base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+static bool starts_with(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const char *last_occurrence(const char *text, const char *part) {
+  const char *last = NULL;
+  for (; (text = strstr(text, part)); text++) last = text;
+  return last;
+}
+
+/* Reads "module_N." and returns what follows, or NULL. */
+static const char *parse_module_number(const char *name, uint64_t *number) {
+  if (!starts_with(name, MODULE_PREFIX)) return NULL;
+  const char *digits = name + strlen(MODULE_PREFIX);
+  char *end;
+  uint64_t value = strtoull(digits, &end, 10);
+  if (!isdigit((unsigned char)*digits) || *end != '.') return NULL;
+  *number = value;
+  return end + 1;
+}
+
+/* Whether the name goes on from `mark` with a run's number and a dot. */
+static bool parse_run(cli_source *source, const char *mark) {
+  const char *place = last_occurrence(base_name(source->path), mark);
+  if (!place) return false;
+  const char *digits = place + strlen(mark);
+  char *end;
+  long long run = strtoll(digits, &end, 10);
+  if (end == digits || *end != '.') return false;
+  source->run = (uint32_t)run;
+  source->module = cli_format("%.*s", (int)(place - source->path), source->path);
+  parse_module_number(base_name(source->path), &source->module_number);
+  return true;
+}
+
+static void add_source(search *s, const char *path, size_t operand, bool named, int error) {
+  cli_source source = {.path = cli_format("%s", path),
+                       .operand = operand,
+                       .rank = operand,
+                       .named = named,
+                       .error = error};
+  source.optimized = parse_run(&source, ".snapshot.");
+  if (!source.optimized) parse_run(&source, ".execution_");
+  /* A shell's wildcard lists dumps alphabetically, which is not their order. */
+  const cli_source *previous = s->sources.count ? &s->sources.at[s->sources.count - 1] : NULL;
+  if (named && source.module && previous && previous->named && previous->module)
+    source.rank = previous->rank;
+  CLI_PUSH(s->sources, source);
+}
+
+static void note_numbering(search *s, const char *path) {
+  const char *name = base_name(path), *mark = last_occurrence(name, ORIGINAL_MARK);
+  numbering found;
+  const char *rest = parse_module_number(name, &found.number);
+  if (!mark || !rest || rest > mark) return;
+  found.module =
+      cli_format("%.*s" MODULE_PREFIX "%.*s", (int)(name - path), path, (int)(mark - rest), rest);
+  CLI_PUSH(s->numberings, found);
+}
+
+/* By its name, and where that does not tell, by its content. */
+static bool may_hold_cases(const search *s, const char *path) {
+  const char *name = base_name(path), *suffix = strrchr(name, '.');
+  rp_format format = rp_format_from_path(path);
+  bool is_unsure = format == RP_FORMAT_BUNDLE_TEXT || (!format && suffix && !strcmp(suffix, ".pb"));
+  if (is_unsure) {
+    /* XLA's other texts and messages are many, and some are large. */
+    if (starts_with(name, MODULE_PREFIX) && !strstr(name, "snapshot")) return false;
+    if (rp_file_format(path, s->opts, &format, NULL) != RP_OK) return true; /* loading says why */
+  }
+  return format == RP_FORMAT_BUNDLE || format == RP_FORMAT_BUNDLE_TEXT ||
+         format == RP_FORMAT_SNAPSHOT_PB || format == RP_FORMAT_SNAPSHOT_PBTXT ||
+         format == RP_FORMAT_UNOPT_PB || format == RP_FORMAT_UNOPT_PBTXT ||
+         format == RP_FORMAT_UNOPT_FRAMED;
+}
+
+/* Follows links, but not around a cycle, and passes over hidden files and folders. */
+static void search_folder(search *s, const char *folder, size_t operand) {
+  char *roots[] = {(char *)folder, NULL};
+  FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+  if (!walk) add_source(s, folder, operand, false, errno);
+  for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+    int kind = entry->fts_info;
+    if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
+      fts_set(walk, entry, FTS_SKIP);
+    } else if (kind == FTS_DNR || kind == FTS_ERR) {
+      add_source(s, entry->fts_path, operand, false, entry->fts_errno);
+    } else if (kind == FTS_F || kind == FTS_SLNONE || kind == FTS_NS) {
+      note_numbering(s, entry->fts_path);
+      if (may_hold_cases(s, entry->fts_path)) add_source(s, entry->fts_path, operand, false, 0);
+    }
+  }
+  if (walk) fts_close(walk);
+}
+
+static int compare_numbers(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
+
+static int by_module(const void *a, const void *b) {
+  return strcmp(((const numbering *)a)->module, ((const numbering *)b)->module);
+}
+
+static void number_tensorflow_modules(search *s) {
+  if (!s->numberings.count) return;
+  qsort(s->numberings.at, s->numberings.count, sizeof(numbering), by_module);
+  for (size_t i = 0; i < s->sources.count; i++) {
+    cli_source *source = &s->sources.at[i];
+    if (!source->module) continue;
+    const numbering *found = bsearch(&(numbering){.module = source->module}, s->numberings.at,
+                                     s->numberings.count, sizeof(numbering), by_module);
+    if (found) source->module_number = found->number;
+  }
+}
+
+static int compare_folders(const char *a, const char *b) {
+  size_t a_size = (size_t)(base_name(a) - a), b_size = (size_t)(base_name(b) - b);
+  int order = memcmp(a, b, a_size < b_size ? a_size : b_size);
+  return order ? order : compare_numbers(a_size, b_size);
+}
+
+static int by_execution(const void *left, const void *right) {
+  const cli_source *a = left, *b = right;
+  int order = compare_numbers(a->rank, b->rank);
+  if (!order) order = compare_folders(a->path, b->path);
+  if (!order) order = compare_numbers(a->module_number, b->module_number);
+  if (!order) order = strverscmp(a->module ? a->module : a->path, b->module ? b->module : b->path);
+  if (!order) order = compare_numbers(a->run, b->run);
+  return order ? order : strcmp(a->path, b->path);
+}
+
+cli_sources cli_find_sources(cli_words paths, const rp_options *opts) {
+  search s = {.opts = opts};
+  for (size_t i = 0; i < paths.count; i++) {
+    struct stat facts;
+    if (stat(paths.at[i], &facts) == 0 && S_ISDIR(facts.st_mode))
+      search_folder(&s, paths.at[i], i);
+    else
+      add_source(&s, paths.at[i], i, true, 0);
+  }
+  number_tensorflow_modules(&s);
+  for (size_t i = 0; i < s.numberings.count; i++) free(s.numberings.at[i].module);
+  free(s.numberings.at);
+  if (s.sources.count) qsort(s.sources.at, s.sources.count, sizeof(cli_source), by_execution);
+  return s.sources;
+}
+
+void cli_sources_free(cli_sources *sources) {
+  for (size_t i = 0; i < sources->count; i++) {
+    free(sources->at[i].path);
+    free(sources->at[i].module);
+  }
+  free(sources->at);
+}
+
+char *cli_original_of(const cli_source *source) {
+  static const char *const suffixes[] = {"hlo.pb", "txt", NULL};
+  for (const char *const *suffix = suffixes; source->optimized && *suffix; suffix++) {
+    char *path = cli_format("%s" ORIGINAL_MARK "%s", source->module, *suffix);
+    if (access(path, F_OK) == 0) return path;
+    free(path);
+  }
+  return NULL;
+}

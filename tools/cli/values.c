@@ -1,0 +1,70 @@
+#include "values.h"
+
+#include <string.h>
+
+#include "heap.h"
+
+void cli_literals_free(cli_literals *list) {
+  for (size_t i = 0; i < list->count; i++) rp_literal_release(list->at[i]);
+  free(list->at);
+  *list = (cli_literals){0};
+}
+
+rp_status cli_load_values(const rp_value *const *values, size_t count, cli_literals *list,
+                          rp_error *err) {
+  for (size_t i = 0; i < count; i++) {
+    rp_literal *literal;
+    CLI_TRY(rp_value_load(values[i], &literal, err));
+    CLI_PUSH(*list, literal);
+  }
+  return RP_OK;
+}
+
+rp_literal *cli_result(rp_literal *whole, size_t index) {
+  return rp_literal_shape(whole)->type == RP_TYPE_TUPLE ? rp_literal_element(whole, index) : whole;
+}
+
+size_t cli_leaf_count(const rp_shape *shape) {
+  if (shape->type != RP_TYPE_TUPLE) return 1;
+  size_t count = 0;
+  for (int32_t i = 0; i < shape->count; i++) count += cli_leaf_count(&shape->elements[i]);
+  return count;
+}
+
+char *cli_shape_text(const rp_shape *shape) {
+  size_t size = rp_shape_format(shape, false, NULL, 0) + 1;
+  char *text = cli_allocate(size, 1);
+  rp_shape_format(shape, false, text, size);
+  return text;
+}
+
+static bool write_to_stream(void *stream, const void *data, size_t size) {
+  return fwrite(data, 1, size, stream) == size;
+}
+
+char *cli_element_text(const rp_literal *array, int64_t place) {
+  rp_shape shape = {.type = rp_literal_shape(array)->type};
+  const char *element =
+      (const char *)rp_literal_data(array) + (size_t)place * rp_type_size(shape.type);
+  char *printed;
+  size_t size;
+  FILE *stream = cli_need(open_memstream(&printed, &size));
+  rp_literal *scalar;
+  bool done = rp_literal_borrow(&shape, element, NULL, NULL, NULL, &scalar, NULL) == RP_OK &&
+              rp_literal_print(scalar, (rp_sink){write_to_stream, stream}, NULL, NULL) == RP_OK;
+  rp_literal_release(scalar);
+  fclose(stream);
+  cli_need(done ? printed : NULL); /* a scalar can fail only for lack of memory */
+  char *text = cli_format("%s", printed + strcspn(printed, " ") + 1);
+  free(printed);
+  return text;
+}
+
+rp_status cli_print_literal(const rp_literal *literal, const rp_options *opts, rp_error *err) {
+  rp_literal *plain;
+  CLI_TRY(rp_literal_relayout(literal, NULL, opts, &plain, err));
+  rp_status status = rp_literal_print(plain, (rp_sink){write_to_stream, stdout}, opts, err);
+  rp_literal_release(plain);
+  putchar('\n');
+  return status;
+}
