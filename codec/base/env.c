@@ -7,15 +7,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 const char *rp_version(void) { return RP_VERSION; }
+
+void rp_advise_huge_pages(void *block, size_t size) {
+  enum { HUGE_PAGE = 2 << 20 };
+  size_t skipped = -(uintptr_t)block % HUGE_PAGE;
+  if (size >= skipped + HUGE_PAGE)
+    madvise((char *)block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
 
 static void *heap_allocate(void *context, size_t size, size_t alignment) {
   (void)context;
   if (alignment <= alignof(max_align_t)) return malloc(size);
   void *block = NULL;
-  return posix_memalign(&block, alignment, size) == 0 ? block : NULL;
+  if (posix_memalign(&block, alignment, size) != 0) return NULL;
+  rp_advise_huge_pages(block, size);
+  return block;
 }
 
 static void heap_release(void *context, void *block, size_t size) {

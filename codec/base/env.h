@@ -50,5 +50,8 @@ RP_MUST_USE rp_status rp_check_memory(uint64_t bytes, const char *what, const rp
  * A size of 0 is allowed. rp_free takes the same size, and accepts NULL. */
 void *rp_alloc(const rp_allocator *allocator, size_t size);
 void rp_free(const rp_allocator *allocator, void *block, size_t size);
+/* Asks for huge pages under a large block: with small ones, the first touch of fresh memory takes
+ * several times as long as filling it. The default allocator does this itself. */
+void rp_advise_huge_pages(void *block, size_t size);
 
 #endif

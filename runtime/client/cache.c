@@ -1,7 +1,6 @@
 #include "runtime/client/cache.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
@@ -17,7 +16,6 @@
 
 enum {
   PER_DOUBLING = 8,
-  HUGE_PAGE = 2 << 20,
   SLACK = 16 << 20 /* kept beyond the most that was ever lent at once */
 };
 
@@ -69,9 +67,7 @@ void rp_cache_destroy(rp_cache *cache) {
 /* Large pages spare a large array most of its page faults and TLB misses. */
 static void *take_from_source(rp_cache *cache, size_t size, size_t alignment) {
   char *block = cache->source.allocate(cache->source.context, size, alignment);
-  size_t skipped = -(uintptr_t)block % HUGE_PAGE;
-  if (block && size >= skipped + HUGE_PAGE)
-    madvise(block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  if (block) rp_advise_huge_pages(block, size);
   return block;
 }
 
