@@ -176,7 +176,8 @@ static int solve_batch(const rp_call *call) {
 static void ask_for_work(rp_setup *setup, rp_batch *batch) {
   int side = RP_MAX(RP_MAX(batch->m, batch->n), 1);
   int order = batch->m < 0 ? batch->n : RP_MIN(batch->m, batch->n);
-  if (side > MOST_SIDE_WITH_BLOCKS || (batch->integer_work && order > MOST_ORDER_WITH_SQUARES)) {
+  if (side > MOST_SIDE_WITH_BLOCKS || (batch->integer_work && order > MOST_ORDER_WITH_SQUARES) ||
+      (batch->is_complex && batch->real_work > INT32_MAX)) {
     refuse_size(setup, &setup->arrays[0]);
     return;
   }

@@ -19,8 +19,8 @@ const rp_builtin *rp_builtin_at(size_t index);
 /* The function that sets up a target, or NULL. Notes in `setup` what the name itself says. */
 rp_setup_fn *rp_builtin_find(const char *target, rp_setup *setup);
 
-/* Whether this instruction of a verified module is a Python callback that returns no array and that
- * the registry does not replace. Its kernel does nothing. */
-bool rp_custom_call_is_skipped(const rp_instr *instr, const rp_registry *registry);
+/* Gives one warning if a verified module has Python callbacks that will be skipped. */
+void rp_warn_of_skipped_calls(const rp_module *module, const rp_registry *registry,
+                              const rp_env *env);
 
 #endif

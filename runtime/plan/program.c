@@ -1,5 +1,6 @@
 #include "runtime/plan/program.h"
 
+#include "runtime/custom/targets.h"
 #include "runtime/passes/expand.h"
 #include "runtime/passes/passes.h"
 #include "runtime/plan/cost.h"
@@ -116,6 +117,7 @@ rp_status rp_program_compile(const rp_module *module, const rp_program_options *
                              rp_program **out, const rp_env *env) {
   *out = NULL;
   RP_TRY(rp_program_check(module, options->registry, env));
+  rp_warn_of_skipped_calls(module, options->registry, env);
   rp_program *program = rp_alloc(&env->allocator, sizeof *program);
   if (!program) return rp_fail_memory(env);
   *program = (rp_program){.arena = rp_arena_make(env),

@@ -22,9 +22,20 @@ bool rp_custom_call_is_known(const rp_instr *instr, const rp_registry *registry)
          builtin_for(instr, &(rp_setup){0});
 }
 
-bool rp_custom_call_is_skipped(const rp_instr *instr, const rp_registry *registry) {
-  return !rp_registry_find(registry, instr->attr.custom_call.target) &&
-         builtin_for(instr, &(rp_setup){0}) == rp_setup_nothing;
+void rp_warn_of_skipped_calls(const rp_module *module, const rp_registry *registry,
+                              const rp_env *env) {
+  size_t skipped = 0;
+  for (int k = 0; k < module->computations.count; k++)
+    for (int i = 0; i < module->computations.at[k]->instrs.count; i++) {
+      const rp_instr *instr = module->computations.at[k]->instrs.at[i];
+      skipped += instr->op == RP_OP_CUSTOM_CALL &&
+                 !rp_registry_find(registry, instr->attr.custom_call.target) &&
+                 builtin_for(instr, &(rp_setup){0}) == rp_setup_nothing;
+    }
+  if (skipped)
+    rp_warn(env,
+            "module \"%s\": skipping %zu Python callback%s with no result, such as jax.debug.print",
+            module->name, skipped, skipped == 1 ? "" : "s");
 }
 
 typedef struct {
