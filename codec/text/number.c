@@ -9,6 +9,7 @@
 
 enum {
   EXACT_POWER = 22,       /* the largest power of ten that a double holds exactly */
+  INTEGER_POWER = 27,     /* the largest power of five that 64 bits hold */
   DECIDING_DIGITS = 800,  /* past these, it only matters whether any digit is not zero */
   HUGE_EXPONENT = 1 << 30 /* further than any text has digits to undo */
 };
@@ -81,6 +82,27 @@ static char *put_signed(char *end, bool negative, uint64_t magnitude) {
   return end;
 }
 
+/* Computes digits × 5^exponent to 63 bits or more, and gathers what is left in the last bit. Then
+ * only the conversion to double rounds, since the rest of 10^exponent is a power of two. */
+static double scale_exactly(decimal number) {
+  __extension__ typedef unsigned __int128 wide;
+  uint64_t five = 1, top;
+  for (int64_t i = llabs(number.exponent); i; i--) five *= 5;
+  int shift;
+  if (number.exponent < 0) {
+    shift = __builtin_clzll(five) - __builtin_clzll(number.digits) - 63;
+    wide dividend = (wide)number.digits << -shift;
+    top = (uint64_t)(dividend / five);
+    top |= (wide)top * five != dividend;
+  } else {
+    wide product = (wide)number.digits * five;
+    shift = product >> 64 ? 64 - __builtin_clzll((uint64_t)(product >> 64)) : 0;
+    top = (uint64_t)(product >> shift);
+    top |= (wide)top << shift != product;
+  }
+  return ldexp((double)top, shift + (int)number.exponent);
+}
+
 /* strtod is never shown a decimal point, which is all that a locale changes. */
 static double decimal_to_double(decimal number) {
   static const double powers[EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -91,6 +113,7 @@ static double decimal_to_double(decimal number) {
     double digits = (double)number.digits;
     return number.exponent < 0 ? digits / powers[distance] : digits * powers[distance];
   }
+  if (number.digits && distance <= INTEGER_POWER) return scale_exactly(number);
   char text[48] = "", *at = put_signed(text + sizeof text - 1, number.exponent < 0, distance);
   *--at = 'e';
   return strtod(put_digits(at, number.digits), NULL);
