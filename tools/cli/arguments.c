@@ -1,6 +1,5 @@
 #include "arguments.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -23,17 +22,8 @@ typedef struct {
 
 /* ---- Reading one ARG ---- */
 
-/* A word that names no file, and starts as a shape does. */
-static bool is_inline(const char *word) {
-  if (access(word, F_OK) == 0) return false;
-  while (isspace((unsigned char)*word)) word++;
-  if (*word == '(') return true;
-  while (isalnum((unsigned char)*word)) word++;
-  return *word == '[';
-}
-
 static rp_status read_value(gathering *g, const char *word, rp_literal **out) {
-  if (!is_inline(word)) return rp_literal_load(word, &g->how, &g->call->options, out, g->err);
+  if (!cli_is_literal(word)) return rp_literal_load(word, &g->how, &g->call->options, out, g->err);
   rp_status status =
       rp_literal_parse((rp_bytes){word, strlen(word)}, &g->call->options, out, g->err);
   return cli_context(g->err, status, "the literal '%.40s%s'", word, strlen(word) > 40 ? "..." : "");
@@ -156,7 +146,7 @@ static rp_status take_word(gathering *g, const char *word) {
     free(name);
     return status;
   }
-  if (!is_inline(word)) return take_file(g, word);
+  if (!cli_is_literal(word)) return take_file(g, word);
   CLI_TRY(read_value(g, word, &value));
   CLI_PUSH(g->positional, value);
   return RP_OK;

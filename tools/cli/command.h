@@ -6,7 +6,8 @@
 #include <reprise/base.h>
 
 /* In the order of `reprise --help`. */
-#define CLI_COMMANDS(X) X(replay) X(run) X(bench) X(inspect) X(help)
+#define CLI_COMMANDS(X)                                                                            \
+  X(replay) X(run) X(bench) X(inspect) X(convert) X(pack) X(unpack) X(verify) X(help)
 
 typedef struct {
   const char **at;

@@ -1,6 +1,8 @@
 #include "values.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "heap.h"
 
@@ -67,4 +69,12 @@ rp_status cli_print_literal(const rp_literal *literal, const rp_options *opts, r
   rp_literal_release(plain);
   putchar('\n');
   return status;
+}
+
+bool cli_is_literal(const char *word) {
+  if (access(word, F_OK) == 0) return false;
+  while (isspace((unsigned char)*word)) word++;
+  if (*word == '(') return true;
+  while (isalnum((unsigned char)*word)) word++;
+  return *word == '[';
 }

@@ -29,4 +29,7 @@ char *cli_element_text(const rp_literal *array, int64_t place);
 RP_MUST_USE rp_status cli_print_literal(const rp_literal *literal, const rp_options *opts,
                                         rp_error *err);
 
+/* Whether a word is a literal: it names no file, and starts as a shape does. */
+bool cli_is_literal(const char *word);
+
 #endif
