@@ -83,10 +83,6 @@ RP_SERIAL rp_c128 rp_power_c128(rp_c128 z, rp_c128 w) {
                        w.re * angle + w.im * __builtin_log(size));
 }
 
-RP_SERIAL rp_c128 rp_cbrt_c128(rp_c128 z) {
-  return rp_from_polar(__builtin_cbrt(rp_abs_c128(z)), __builtin_atan2(z.im, z.re) / 3);
-}
-
 RP_SERIAL rp_c128 rp_sinh_c128(rp_c128 z) {
   return rp_complex_f64(__builtin_sinh(z.re) * __builtin_cos(z.im),
                         __builtin_cosh(z.re) * __builtin_sin(z.im));
@@ -112,34 +108,6 @@ RP_SERIAL rp_c128 rp_sine_c128(rp_c128 z) { return rp_over_i(rp_sinh_c128(rp_tim
 RP_SERIAL rp_c128 rp_cosine_c128(rp_c128 z) { return rp_cosh_c128(rp_times_i(z)); }
 RP_SERIAL rp_c128 rp_tan_c128(rp_c128 z) { return rp_over_i(rp_tanh_c128(rp_times_i(z))); }
 
-/* The inverse functions use Kahan's products of two roots, which keep the cuts and do not cancel.
- */
-RP_SERIAL rp_c128 rp_asin_c128(rp_c128 z) {
-  const rp_c128 a = rp_principal_root(rp_plus_real(rp_negate_c128(z), 1));
-  const rp_c128 b = rp_principal_root(rp_plus_real(z, 1));
-  return rp_complex_f64(__builtin_atan2(z.re, a.re * b.re - a.im * b.im),
-                        __builtin_asinh(a.re * b.im - a.im * b.re));
-}
-
-RP_SERIAL rp_c128 rp_acos_c128(rp_c128 z) {
-  const rp_c128 a = rp_principal_root(rp_plus_real(rp_negate_c128(z), 1));
-  const rp_c128 b = rp_principal_root(rp_plus_real(z, 1));
-  return rp_complex_f64(2 * __builtin_atan2(a.re, b.re),
-                        __builtin_asinh(b.re * a.im - b.im * a.re));
-}
-
-RP_SERIAL rp_c128 rp_asinh_c128(rp_c128 z) { return rp_over_i(rp_asin_c128(rp_times_i(z))); }
-
-RP_SERIAL rp_c128 rp_acosh_c128(rp_c128 z) {
-  const rp_c128 w = rp_acos_c128(z);
-  return rp_complex_f64(rp_abs_f64(w.im), rp_copysign_f64(w.re, z.im));
-}
-
-RP_SERIAL rp_c128 rp_atanh_c128(rp_c128 z) {
-  return rp_scale_c128(
-      0.5, rp_subtract_c128(rp_log_plus_one_c128(z), rp_log_plus_one_c128(rp_negate_c128(z))));
-}
-
 RP_SERIAL rp_c128 rp_atan2_c128(rp_c128 y, rp_c128 x) {
   const rp_c128 size = rp_sqrt_c128(rp_add_c128(rp_multiply_c128(x, x), rp_multiply_c128(y, y)));
   return rp_over_i(rp_log_c128(rp_divide_c128(rp_add_c128(x, rp_times_i(y)), size)));
@@ -154,13 +122,6 @@ RP_SERIAL rp_c128 rp_atan2_c128(rp_c128 y, rp_c128 x) {
     return rp_to_c64_c128(rp_##op##_c128(rp_to_c128_c64(a), rp_to_c128_c64(b)));                   \
   }
 
-RP_UNARY_AS_C128(acos)
-RP_UNARY_AS_C128(acosh)
-RP_UNARY_AS_C128(asin)
-RP_UNARY_AS_C128(asinh)
-RP_UNARY_AS_C128(atanh)
-RP_UNARY_AS_C128(cbrt)
-RP_UNARY_AS_C128(cosh)
 RP_UNARY_AS_C128(cosine)
 RP_UNARY_AS_C128(exponential)
 RP_UNARY_AS_C128(exponential_minus_one)
@@ -169,7 +130,6 @@ RP_UNARY_AS_C128(log_plus_one)
 RP_UNARY_AS_C128(logistic)
 RP_UNARY_AS_C128(rsqrt)
 RP_UNARY_AS_C128(sine)
-RP_UNARY_AS_C128(sinh)
 RP_UNARY_AS_C128(sqrt)
 RP_UNARY_AS_C128(tan)
 RP_UNARY_AS_C128(tanh)

@@ -114,7 +114,9 @@ RP_INLINE float rp_erf_f32(float x) {
   p = ((p * t - 0.8431274f) * t - 2.638966f) * t - 1.8496056f;
   uint32_t k;
   const float q = rp_exp_parts_f32(p, &k), scale = rp_two_to_f32(k);
-  return rp_copysign_f32(size < 1 ? size * series + size : 1 - (scale * q + scale), x);
+  /* At its own scale, the smaller term could be flushed. */
+  const float large = size * 0x1p30f, near_zero = (large * series + large) * 0x1p-30f;
+  return rp_copysign_f32(size < 1 ? near_zero : 1 - (scale * q + scale), x);
 }
 
 /* In double, the product of y and the logarithm keeps every bit that matters. The edges are C's. */
