@@ -227,7 +227,6 @@ static void open_entry(void *context) {
   module->name = rp_arena_string(&module->arena, o->name, strlen(o->name));
   o->project->entry.emitter = rp_emit_open(&o->project->shop, "main");
   module->entry = o->project->entry.emitter.computation;
-  module->entry->name = "main";
 }
 
 static void open_nested(void *context) {

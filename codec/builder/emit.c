@@ -30,7 +30,7 @@ void rp_workshop_check(rp_workshop *shop, rp_status status) {
 
 rp_emitter rp_emit_open(rp_workshop *shop, const char *name) {
   rp_computation *computation = RP_NEW(&shop->module->arena, rp_computation, 1);
-  computation->name = rp_arena_format(&shop->module->arena, "%s.%d", name, ++shop->serial);
+  computation->name = rp_arena_format(&shop->module->arena, "%s", name);
   return (rp_emitter){shop, computation};
 }
 

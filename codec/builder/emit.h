@@ -12,7 +12,7 @@ typedef struct {
   rp_module *module;
   const rp_env *env;
   const rp_instr *origin; /* if not NULL, new instructions take their names and notes from it */
-  int serial;             /* keeps names apart */
+  int serial;             /* keeps the names of instructions apart */
   jmp_buf *escape;
   rp_status status;
 } rp_workshop;

@@ -170,12 +170,13 @@ static bool is_marker(const rp_instr *instr) {
 bool rp_is_size_op(const rp_instr *instr) {
   return instr->op == RP_OP_GET_DIMENSION_SIZE || instr->op == RP_OP_SET_DIMENSION_SIZE ||
          instr->op == RP_OP_DYNAMIC_RESHAPE || is_pad_to_static(instr) ||
-         is_slice_to_dynamic(instr);
+         is_slice_to_dynamic(instr) || rp_is_window_call(instr);
 }
 
 static rp_sized_rule *custom_call_rule(const rp_instr *instr) {
   if (is_pad_to_static(instr)) return pad_to_static;
   if (is_slice_to_dynamic(instr)) return slice_to_dynamic;
+  if (rp_is_window_call(instr)) return rp_sized_window_call;
   return is_marker(instr) ? first_operand : NULL;
 }
 
@@ -307,8 +308,7 @@ void rp_make_static(rp_workshop *shop, rp_computation *const *computations, int 
                     rp_computation **copies) {
   for (int c = 0; c < count; c++) {
     const rp_computation *computation = computations[c];
-    rp_emitter e = rp_emit_open(shop, "");
-    e.computation->name = computation->name;
+    rp_emitter e = rp_emit_open(shop, computation->name);
     rp_sized *values = RP_NEW(&shop->module->arena, rp_sized, computation->instrs.count);
     for (int i = 0; i < computation->instrs.count; i++) {
       shop->origin = computation->instrs.at[i];

@@ -104,8 +104,7 @@ rp_instr *rp_as_declared(rp_emitter *e, rp_instr *value, const rp_shape *shape) 
 static rp_computation *expand_computation(rp_workshop *shop, const rp_computation *computation,
                                           rp_computation *const *copies) {
   rp_arena *arena = &shop->module->arena;
-  rp_emitter e = rp_emit_open(shop, "");
-  e.computation->name = computation->name;
+  rp_emitter e = rp_emit_open(shop, computation->name);
   rp_instr **values = RP_NEW(arena, rp_instr *, computation->instrs.count);
   for (int i = 0; i < computation->instrs.count; i++) {
     const rp_instr *old = shop->origin = computation->instrs.at[i];

@@ -23,7 +23,7 @@ rp_computation *rp_adapt_signature(rp_workshop *shop, const rp_computation *orig
                                    const rp_shape *result);
 /* The shape with each dynamic array replaced by a tuple of a static one and its s32 sizes. */
 rp_shape rp_packed_shape(rp_arena *arena, const rp_shape *shape);
-/* Whether an op exists only to read or set sizes. */
+/* Whether an op exists only for the sake of dynamic sizes. */
 bool rp_is_size_op(const rp_instr *instr);
 const char *rp_dynamic_refusal(const rp_instr *instr);
 

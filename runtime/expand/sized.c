@@ -52,6 +52,13 @@ rp_instr *rp_size_within(rp_emitter *e, rp_instr *size, int64_t bound) {
   return RP_EMIT(e, CLAMP, zero, wide, rp_size_constant(e, bound));
 }
 
+rp_instr **rp_zero_starts(rp_emitter *e, int first, int rank) {
+  rp_instr **operands = RP_NEW(rp_emit_arena(e), rp_instr *, first + rank);
+  rp_instr *zero = rp_size_constant(e, 0);
+  for (int d = 0; d < rank; d++) operands[first + d] = zero;
+  return operands;
+}
+
 rp_instr *rp_sized_pack(rp_emitter *e, rp_sized value, const rp_shape *shape) {
   if (!value.elements && !rp_shape_is_dynamic(shape)) return value.data;
   rp_instr **parts = RP_NEW(rp_emit_arena(e), rp_instr *, shape->count);

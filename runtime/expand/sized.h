@@ -41,6 +41,12 @@ rp_instr *rp_sized_extent(rp_emitter *e, rp_sized array, int64_t dimension);
 rp_instr *rp_size_within(rp_emitter *e, rp_instr *size, int64_t bound);
 /* The span of `size` items that are set `dilation` apart. */
 rp_instr *rp_size_dilated(rp_emitter *e, rp_instr *size, int64_t dilation);
+/* The positions of a window along a dimension of that size; NULL if `size` is. */
+rp_instr *rp_window_extent(rp_emitter *e, rp_instr *size, rp_window_dim window);
+/* Room for `first` operands, and then start indices that are all zero. */
+rp_instr **rp_zero_starts(rp_emitter *e, int first, int rank);
+/* The scalar that every other beats. */
+rp_instr *rp_emit_loser(rp_emitter *e, rp_type type, bool greatest_wins);
 /* True except in the padding along these dimensions; NULL if none of them has any. */
 rp_instr *rp_sized_mask(rp_emitter *e, rp_sized array, uint64_t dimensions);
 /* The data with that padding set to a scalar. */
@@ -60,7 +66,9 @@ rp_sized_rule rp_sized_elementwise, rp_sized_leading, rp_sized_broadcast, rp_siz
     rp_sized_reverse, rp_sized_slice, rp_sized_pad, rp_sized_concatenate, rp_sized_dynamic_slice,
     rp_sized_update_slice, rp_sized_reshape, rp_sized_dynamic_reshape, rp_sized_gather,
     rp_sized_scatter, rp_sized_reduce, rp_sized_reduce_window, rp_sized_select_and_scatter,
-    rp_sized_sort, rp_sized_topk, rp_sized_dot, rp_sized_convolution, rp_sized_triangular;
+    rp_sized_sort, rp_sized_topk, rp_sized_dot, rp_sized_convolution, rp_sized_triangular,
+    rp_sized_window_call;
+bool rp_is_window_call(const rp_instr *instr);
 
 /* 1 if a select-and-scatter picks the greatest element, -1 if the least, and 0 if that is unknown.
  */

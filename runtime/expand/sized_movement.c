@@ -106,14 +106,6 @@ rp_sized rp_sized_pad(rp_site *site) {
   return rp_site_emit(site, sizes);
 }
 
-/* Room for `first` operands, and then start indices that are all zero. */
-static rp_instr **with_starts(rp_emitter *e, int first, int rank) {
-  rp_instr **operands = RP_NEW(rp_emit_arena(e), rp_instr *, first + rank);
-  rp_instr *zero = rp_size_constant(e, 0);
-  for (int d = 0; d < rank; d++) operands[first + d] = zero;
-  return operands;
-}
-
 static rp_instr *write_at(rp_emitter *e, rp_instr **operands, rp_instr *array, rp_instr *update) {
   operands[0] = array;
   operands[1] = update;
@@ -128,7 +120,7 @@ rp_sized rp_sized_concatenate(rp_site *site) {
   int64_t along = site->old->dimensions.at[0];
   rp_sized result = rp_site_emit(site, rp_site_shared_sizes(site, 0, site->old->operand_count));
   if (!result.sizes[along]) return result;
-  rp_instr **operands = with_starts(e, 2, site->old->shape.count), **end = &operands[2 + along];
+  rp_instr **operands = rp_zero_starts(e, 2, site->old->shape.count), **end = &operands[2 + along];
   bool shifted = false;
   for (int i = 0; i < site->old->operand_count; i++) {
     if (shifted) result.data = write_at(e, operands, result.data, site->operands[i].data);
@@ -153,7 +145,7 @@ static rp_instr *write_real_part(rp_site *site, uint64_t partial) {
   rp_sized array = site->operands[0], update = site->operands[1];
   const rp_shape *shape = &array.data->shape, *window = &update.data->shape;
   rp_pad_dim *room = RP_NEW(rp_emit_arena(e), rp_pad_dim, shape->count);
-  rp_instr **operands = with_starts(e, 2, shape->count);
+  rp_instr **operands = rp_zero_starts(e, 2, shape->count);
   for (int d = 0; d < shape->count; d++) {
     rp_instr *start = rp_size_within(e, site->operands[2 + d].data, shape->dims[d]);
     if (partial >> d & 1) {

@@ -18,11 +18,13 @@ static void zero_operand(rp_site *site, int index, uint64_t dimensions) {
   fill_operand(site, index, dimensions, rp_emit_integer(site->e, type, 0));
 }
 
-/* Fills operand 0 with the value that every other beats. */
+rp_instr *rp_emit_loser(rp_emitter *e, rp_type type, bool greatest_wins) {
+  return rp_emit_real(e, type, !greatest_wins ? INFINITY : type == RP_TYPE_PRED ? 0 : -INFINITY);
+}
+
 static void fill_with_loser(rp_site *site, uint64_t dimensions, bool greatest_wins) {
   rp_type type = site->operands[0].data->shape.type;
-  double loser = !greatest_wins ? INFINITY : type == RP_TYPE_PRED ? 0 : -INFINITY;
-  fill_operand(site, 0, dimensions, rp_emit_real(site->e, type, loser));
+  fill_operand(site, 0, dimensions, rp_emit_loser(site->e, type, greatest_wins));
 }
 
 /* Fills each input with its initial value, and gives their sizes. */
@@ -55,7 +57,7 @@ static uint64_t windowed(rp_window window) {
   return set;
 }
 
-static rp_instr *window_positions(rp_emitter *e, rp_instr *size, rp_window_dim window) {
+rp_instr *rp_window_extent(rp_emitter *e, rp_instr *size, rp_window_dim window) {
   if (!size || passes_through(window)) return size;
   int64_t span = (window.size - 1) * window.window_dilation + 1;
   rp_instr *slack = RP_EMIT(e, ADD, rp_size_dilated(e, size, window.base_dilation),
@@ -68,7 +70,7 @@ rp_sized rp_sized_reduce_window(rp_site *site) {
   rp_window window = site->old->attr.window;
   rp_instr **of_input = fill_inputs(site, windowed(window)), **sizes = rp_site_sizes(site);
   for (int d = 0; d < window.count; d++)
-    sizes[d] = window_positions(site->e, of_input[d], window.at[d]);
+    sizes[d] = rp_window_extent(site->e, of_input[d], window.at[d]);
   return rp_site_emit(site, sizes);
 }
 
@@ -170,7 +172,7 @@ rp_sized rp_sized_convolution(rp_site *site) {
   sizes[conv->output_feature] = site->operands[1].sizes[conv->kernel_output];
   for (int i = 0; i < conv->window.count; i++)
     sizes[conv->output_spatial.at[i]] =
-        window_positions(site->e, of_input[conv->input_spatial.at[i]], conv->window.at[i]);
+        rp_window_extent(site->e, of_input[conv->input_spatial.at[i]], conv->window.at[i]);
   return rp_site_emit(site, sizes);
 }
 
