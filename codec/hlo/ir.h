@@ -67,6 +67,10 @@ struct rp_module {
   const rp_module_notes *notes;           /* may be NULL */
 };
 
+/* The window, labels and group counts that a custom call carries, unverified; NULL if it has none.
+ * *same is set to whether its padding type is PADDING_SAME. */
+const rp_convolution *rp_custom_call_window(const rp_instr *instr, bool *same);
+
 /* An empty module with one reference. */
 RP_MUST_USE rp_status rp_module_new(rp_module **out, const rp_env *env);
 /* Takes over one reference to `literal`, also when it fails. Needs no guard, and never escapes. */

@@ -31,6 +31,12 @@ const rp_instr_notes *rp_notes_of(const rp_instr *instr) {
   return instr->notes ? instr->notes : &none;
 }
 
+const rp_convolution *rp_custom_call_window(const rp_instr *instr, bool *same) {
+  const rp_extras *extras = rp_notes_of(instr)->extras;
+  *same = extras && extras->padding_type == 2; /* PADDING_SAME */
+  return extras ? &extras->convolution : NULL;
+}
+
 const rp_module_notes *rp_module_notes_of(const rp_module *module) {
   static const rp_module_notes none;
   return module->notes ? module->notes : &none;

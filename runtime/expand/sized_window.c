@@ -2,11 +2,8 @@
  *
  * Each is an ordinary op but for its "same" padding, of which the part before the data depends on
  * the size. So the padding is written out, and the data shifted within it at run time. */
-#include "codec/hlo/notes.h"
 #include "codec/hlo/verify.h"
 #include "runtime/expand/sized.h"
-
-enum { PADDING_SAME = 2 }; /* in XLA's PaddingType */
 
 typedef enum { FORWARD, INPUT_GRADIENT, KERNEL_GRADIENT, POOL, POOL_GRADIENT, NONE } kind;
 
@@ -27,10 +24,10 @@ static void require(const rp_site *site, bool condition, const char *message) {
 }
 
 /* The op that the call stands for, verified, as the call's own attributes were not. */
-static rp_instr ordinary_op(rp_site *site, kind k) {
-  const rp_extras *extras = rp_notes_of(site->old)->extras;
+static rp_instr ordinary_op(rp_site *site, kind k, bool *same) {
+  const rp_convolution *carried = rp_custom_call_window(site->old, same);
   rp_instr op = *site->old;
-  require(site, extras && rp_is_array(&op.shape), "it needs a window, and an array as its result");
+  require(site, carried && rp_is_array(&op.shape), "it needs a window, and an array as its result");
   if (k == INPUT_GRADIENT) {
     rp_shape sizes = {.type = RP_TYPE_S32, .count = 1, .dims = (int64_t[]){op.shape.count}};
     require(site, op.operand_count && rp_shape_compatible(&op.operands[0]->shape, &sizes),
@@ -40,12 +37,12 @@ static rp_instr ordinary_op(rp_site *site, kind k) {
   }
   if (k < POOL) {
     op.op = RP_OP_CONVOLUTION;
-    op.attr.convolution = extras->convolution;
+    op.attr.convolution = *carried;
     op.attr.convolution.feature_groups = RP_MAX(op.attr.convolution.feature_groups, 1);
     op.attr.convolution.batch_groups = RP_MAX(op.attr.convolution.batch_groups, 1);
   } else {
     op.op = k == POOL ? RP_OP_REDUCE_WINDOW : RP_OP_SELECT_AND_SCATTER;
-    op.attr.window = extras->convolution.window;
+    op.attr.window = carried->window;
   }
   rp_shape inferred;
   rp_workshop_check(site->e->shop,
@@ -119,14 +116,13 @@ static rp_window_dim *editable(rp_emitter *e, rp_window *window) {
   return copy;
 }
 
-static rp_sized convolve(rp_site *site, kind k, rp_instr op) {
+static rp_sized convolve(rp_site *site, kind k, rp_instr op, bool same) {
   rp_emitter *e = site->e;
   rp_convolution *conv = &op.attr.convolution;
   rp_sized input = site->operands[k == INPUT_GRADIENT],
            kernel = site->operands[1 + (k == INPUT_GRADIENT)];
   rp_instr *zero = rp_size_constant(e, 0), **sizes = rp_site_sizes(site);
   rp_instr *data = rp_sized_fill(e, input, UINT64_MAX, zero);
-  bool same = rp_notes_of(site->old)->extras->padding_type == PADDING_SAME;
   rp_window_dim *window = editable(e, &conv->window);
   if (k != KERNEL_GRADIENT) sizes[conv->output_batch] = input.sizes[conv->input_batch];
   for (int i = 0; i < conv->window.count; i++) {
@@ -181,6 +177,7 @@ static rp_sized pool(rp_site *site, kind k, rp_instr op) {
 
 rp_sized rp_sized_window_call(rp_site *site) {
   kind k = kind_of(site->old);
-  rp_instr op = ordinary_op(site, k);
-  return k < POOL ? convolve(site, k, op) : pool(site, k, op);
+  bool same;
+  rp_instr op = ordinary_op(site, k, &same);
+  return k < POOL ? convolve(site, k, op, same) : pool(site, k, op);
 }
