@@ -91,7 +91,7 @@ static rp_status read_descr(rp_bytes descr, rp_type given, rp_type *type, bool *
                             const rp_env *env) {
   const char *at = descr.data, *end = at + descr.size;
   *swapped = at < end && *at == '>';
-  if (at < end && memchr("<>|=", *at, 4)) at++;
+  if (at < end && *at && strchr("<>|=", *at)) at++;
   char letter = at < end ? *at++ : '\0';
   size_t size = 0;
   for (; at < end && rp_is_digit(*at) && size < 1000; at++) size = 10 * size + (size_t)(*at - '0');

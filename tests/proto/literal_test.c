@@ -46,11 +46,7 @@ static void known_messages(void **state) {
 
 static void bad_messages(void **state) {
   (void)state;
-  static const struct {
-    const char *text;
-    rp_status status;
-    const char *words;
-  } rows[] = {
+  static const refusal rows[] = {
       {"", RP_INVALID, "no shape"},
       {"shape { element_type: F32 } f32s: 1", RP_INVALID, "no layout"},
       {"shape { element_type: 99 }", RP_INVALID, "99 is not an element type"},
@@ -70,11 +66,7 @@ static void bad_messages(void **state) {
            U8, 0) "}",
        RP_INVALID, "tuple element 0: its shape u8[0] differs"},
   };
-  for (size_t i = 0; i < RP_COUNT(rows); i++) {
-    rp_literal *literal;
-    assert_fails(decode_text(rows[i].text, &literal), rows[i].status, rows[i].words);
-    assert_null(literal);
-  }
+  assert_refusals(decode_text, rows, RP_COUNT(rows));
 }
 
 /* The bytes must be those that protobuf-c would write for the same message. */
@@ -122,6 +114,25 @@ static void overlong_varints(void **state) {
     run[at + 9] = 0x80;
     assert_fails(rp_list_read(field, (rp_bytes){run, sizeof run}, values, 300, &count, &env),
                  RP_INVALID, "too long");
+  }
+}
+
+/* Stretches of short and of long numbers, so that batches start and end everywhere. */
+static void long_lists(void **state) {
+  (void)state;
+  static const rp_type types[] = {RP_TYPE_S32, RP_TYPE_U32, RP_TYPE_S64};
+  uint64_t seed = 6;
+  for (int round = 0; round < 60; round++) {
+    rp_shape shape = ARRAY_SHAPE(S32, 200 + 37 * round);
+    shape.type = types[round % 3];
+    rp_literal *array;
+    assert_ok(rp_literal_create(&shape, NULL, &array, &test_error));
+    for (int64_t i = 0, shift = 0; i < shape.dims[0]; i++) {
+      if (next_random(&seed) % 100 == 0) shift = (int64_t)(next_random(&seed) % 64);
+      rp_element_set_integer(shape.type, rp_literal_mutable_data(array), i,
+                             (int64_t)(next_random(&seed) >> shift));
+    }
+    check_round_trip(array);
   }
 }
 
@@ -190,6 +201,7 @@ int main(void) {
                                      cmocka_unit_test(bad_messages),
                                      cmocka_unit_test(every_type_and_layout),
                                      cmocka_unit_test(overlong_varints),
+                                     cmocka_unit_test(long_lists),
                                      cmocka_unit_test(unknown_fields_stay_and_allocations_fail),
                                      cmocka_unit_test(too_large_or_unwritable)};
   return cmocka_run_group_tests(tests, NULL, NULL);

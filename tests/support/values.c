@@ -34,6 +34,15 @@ rp_literal *nested_tuple(int depth) {
   return literal;
 }
 
+void assert_refusals(rp_status (*read)(const char *text, rp_literal **out), const refusal *rows,
+                     size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    rp_literal *literal;
+    assert_fails(read(rows[i].text, &literal), rows[i].status, rows[i].words);
+    assert_null(literal);
+  }
+}
+
 /* SplitMix64 */
 uint64_t next_random(uint64_t *seed) {
   uint64_t bits = *seed += 0x9e3779b97f4a7c15u;

@@ -30,6 +30,15 @@ void assert_literal_is(rp_literal *got, const char *text);
 /* A tuple of a tuple, and so on `depth` times, of an s32. */
 rp_literal *nested_tuple(int depth);
 
+/* A text that a reader of literals must refuse, and how. */
+typedef struct {
+  const char *text;
+  rp_status status;
+  const char *words;
+} refusal;
+void assert_refusals(rp_status (*read)(const char *text, rp_literal **out), const refusal *rows,
+                     size_t count);
+
 uint64_t next_random(uint64_t *seed);
 /* An array of any bits, of rank up to 4, in any layout. If `dynamic`, it may have sizes. */
 rp_literal *random_array(rp_type type, bool dynamic, uint64_t *seed);

@@ -40,11 +40,7 @@ static void numbers(void **state) {
 
 static void bad_tensors(void **state) {
   (void)state;
-  static const struct {
-    const char *text;
-    rp_status status;
-    const char *words;
-  } rows[] = {
+  static const refusal rows[] = {
       {"", RP_INVALID, "no dtype"},
       {"dtype: 77", RP_INVALID, "77 is not a dtype"},
       {"dtype: DT_VARIANT", RP_UNSUPPORTED, "DT_VARIANT"},
@@ -60,11 +56,7 @@ static void bad_tensors(void **state) {
       {VECTOR(STRING, 1) "tensor_content: '\\2a'", RP_INVALID, "add up to 2"},
       {VECTOR(STRING, 1), RP_INVALID, "strings"},
   };
-  for (size_t i = 0; i < RP_COUNT(rows); i++) {
-    rp_literal *literal;
-    assert_fails(literal_from_text(rows[i].text, &literal), rows[i].status, rows[i].words);
-    assert_null(literal);
-  }
+  assert_refusals(literal_from_text, rows, RP_COUNT(rows));
 }
 
 static void check_round_trip(const rp_tensor *tensor) {
