@@ -30,7 +30,13 @@ static int operand_kinds(rp_op op) {
   case RP_OP_SHIFT_LEFT:
   case RP_OP_SHIFT_RIGHT_ARITHMETIC:
   case RP_OP_SHIFT_RIGHT_LOGICAL: return RP_INTEGERS;
+  case RP_OP_ACOS:
+  case RP_OP_ACOSH:
+  case RP_OP_ASIN:
+  case RP_OP_ASINH:
   case RP_OP_ATAN2:
+  case RP_OP_ATANH:
+  case RP_OP_COSH:
   case RP_OP_COSINE:
   case RP_OP_EXPONENTIAL:
   case RP_OP_EXPONENTIAL_MINUS_ONE:
@@ -41,6 +47,7 @@ static int operand_kinds(rp_op op) {
   case RP_OP_REAL:
   case RP_OP_RSQRT:
   case RP_OP_SINE:
+  case RP_OP_SINH:
   case RP_OP_SQRT:
   case RP_OP_TAN:
   case RP_OP_TANH: return RP_INEXACT;
