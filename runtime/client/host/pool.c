@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "runtime/client/sync.h"
+#include "runtime/plan/float_mode.h"
 
 /* Waking a thread takes tens of microseconds. Spinning a few times as long bridges the serial steps
  * of a run, and the gap between runs. */
@@ -52,23 +53,6 @@ struct rp_pool {
   alignas(RP_ALIGNMENT) uint64_t expected; /* under `busy`: what `helped` must reach */
   share shares[];
 };
-
-#if defined(__x86_64__)
-/* The low six bits record exceptions, and are no part of the mode. */
-static uint32_t float_mode(void) { return __builtin_ia32_stmxcsr() & ~0x3fU; }
-static void set_float_mode(uint32_t mode) { __builtin_ia32_ldmxcsr(mode); }
-#elif defined(__aarch64__)
-static uint32_t float_mode(void) {
-  uint64_t mode;
-  __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-  return (uint32_t)mode;
-}
-static void set_float_mode(uint32_t mode) {
-  __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)mode));
-}
-#else
-#error "reprise runs on x86-64 and AArch64"
-#endif
 
 static bool any_left(uint64_t tasks) { return (uint32_t)tasks < tasks >> 32; }
 
@@ -113,7 +97,7 @@ static bool is_wanted(const void *context) {
 static void *serve(void *context) {
   share *own = context;
   rp_pool *pool = own->pool;
-  uint32_t mode = float_mode();
+  uint64_t mode = rp_float_mode_get();
   for (watch seen = {own, 0};;) {
     /* Any new job ends the wait, even one whose share is gone by then. Otherwise a thread that
      * wakes too late for a short job would go straight back to sleep, and be woken for the next. */
@@ -122,7 +106,7 @@ static void *serve(void *context) {
     if (atomic_load_explicit(&pool->stopped, memory_order_relaxed)) return NULL;
     int64_t number = claim(own, true);
     if (number < 0) continue;
-    if (own->job.float_mode != mode) set_float_mode(mode = own->job.float_mode);
+    if (own->job.float_mode != mode) rp_float_mode_set(mode = own->job.float_mode);
     uint64_t done = work(pool, (int)(own - pool->shares), &own->job, number);
     atomic_fetch_add_explicit(&pool->helped, done, memory_order_release);
     rp_bell_ring(&pool->progress);
@@ -149,7 +133,7 @@ static bool is_finished(const void *context) {
 static void run_job(rp_pool *pool, job current, uint32_t count) {
   uint32_t shares = RP_MIN((uint32_t)pool->workers, count);
   current.shares = (int)shares;
-  current.float_mode = float_mode();
+  current.float_mode = (uint32_t)rp_float_mode_get();
   if (current.shares > pool->widest) start_threads(pool, current.shares);
 
   /* The caller's share is dealt first and its first task kept back, so that no thread takes it. */
