@@ -96,7 +96,10 @@ static void compare(walk *w, const rp_literal *want, rp_comparison *out) {
   const char *got_data = rp_literal_data(w->got), *want_data = rp_literal_data(want);
   int64_t got_strides[RP_MAX_RANK], want_strides[RP_MAX_RANK], got_at = 0, want_at = 0;
   rp_shape_strides(rp_literal_shape(w->got), got_strides);
-  rp_shape_strides(rp_literal_shape(want), want_strides);
+  /* A dump that leaves out dynamic sizes has the real elements packed together at the start. */
+  rp_shape stored = *rp_literal_shape(want);
+  if (stored.dynamic && !rp_literal_has_sizes(want)) stored.dims = w->sizes;
+  rp_shape_strides(&stored, want_strides);
   size_t size = rp_type_size(w->type);
   double worst = -1;
   for (int64_t n = 0; n < out->compared; n++) {

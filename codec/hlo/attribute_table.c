@@ -37,7 +37,7 @@ static const char *const convolution_kinds[] = {"unset", "fprop", "dgrad", "wgra
 static const char *const padding_types[] = {"PADDING_INVALID", "PADDING_VALID", "PADDING_SAME"};
 static const char *const schedules[] = {"SCHEDULE_NONE", "SCHEDULE_LATEST", "SCHEDULE_EARLIEST"};
 static const char *const api_versions[] = {
-    NULL, "API_VERSION_ORIGINAL", "API_VERSION_STATUS_RETURNING",
+    "API_VERSION_UNSPECIFIED", "API_VERSION_ORIGINAL", "API_VERSION_STATUS_RETURNING",
     "API_VERSION_STATUS_RETURNING_UNIFIED", "API_VERSION_TYPED_FFI"};
 static const char *const precisions[] = {"default", "high", "highest"};
 static const char *const dot_algorithms[] = {"unset",
