@@ -155,50 +155,61 @@ typedef struct {
   int64_t lines_per_task;
 } fft_job;
 
-/* The first real number of a line. */
-static int64_t line_start(const rp_fft_pass *pass, const rp_fft_side *side, int64_t line) {
-  int64_t element = line / pass->inner * side->length * pass->inner + line % pass->inner;
-  return side->is_real ? element : 2 * element;
+/* Gives the first real number of each of the lines, and returns the step between their elements. */
+static int64_t find_lines(const rp_fft_pass *pass, rp_fft_side side, int64_t first, int64_t lanes,
+                          int64_t *starts) {
+  int64_t parts = side.is_real ? 1 : 2;
+  for (int64_t line = first; line < first + lanes; line++)
+    *starts++ = (line / pass->inner * side.length * pass->inner + line % pass->inner) * parts;
+  return pass->inner * parts;
 }
 
-FFT_INLINE void load_line(const fft_job *job, int64_t line, double *re, double *im, int64_t lanes,
-                          bool is_double) {
-  const rp_fft_pass *pass = job->pass;
-  const rp_fft_side side = pass->from;
+FFT_INLINE void load_lines(const fft_job *job, int64_t first, rp_fft_lines to, int64_t lanes,
+                           bool is_double) {
+  const rp_fft_side side = job->pass->from;
   const double *wide = job->buffers[side.buffer];
   const float *narrow = job->buffers[side.buffer];
-  int64_t at = line_start(pass, &side, line), step = side.is_real ? pass->inner : 2 * pass->inner;
-  for (int64_t j = 0; j < side.length; j++, at += step) {
-    re[j * lanes] = is_double ? wide[at] : narrow[at];
-    im[j * lanes] = side.is_real ? 0 : is_double ? wide[at + 1] : narrow[at + 1];
-  }
-  if (!pass->to.is_real) return;
-  /* The spectrum of real numbers mirrors itself, so the terms on its axes are real. */
-  im[0] = 0;
-  if (pass->length % 2 == 0) im[pass->length / 2 * lanes] = 0;
-  for (int64_t j = side.length; j < pass->length; j++) {
-    re[j * lanes] = re[(pass->length - j) * lanes];
-    im[j * lanes] = -im[(pass->length - j) * lanes];
-  }
+  int64_t starts[RP_FFT_LANES], step = find_lines(job->pass, side, first, lanes, starts);
+  for (int64_t j = 0; j < side.length; j++)
+    for (int64_t l = 0; l < lanes; l++) {
+      int64_t at = starts[l] + j * step;
+      *to.re++ = is_double ? wide[at] : narrow[at];
+      *to.im++ = side.is_real ? 0 : is_double ? wide[at + 1] : narrow[at + 1];
+    }
 }
 
-FFT_INLINE void store_line(const fft_job *job, int64_t line, const double *re, const double *im,
-                           int64_t lanes, bool is_double) {
-  const rp_fft_pass *pass = job->pass;
-  const rp_fft_side side = pass->to;
+/* The spectrum of real numbers mirrors itself, so the terms on its axes are real. */
+static void mirror_spectrum(rp_fft_lines lines, int64_t length, int64_t lanes) {
+  for (int64_t l = 0; l < lanes; l++) {
+    lines.im[l] = 0;
+    if (length % 2 == 0) lines.im[length / 2 * lanes + l] = 0;
+  }
+  for (int64_t j = length / 2 + 1; j < length; j++)
+    for (int64_t l = 0; l < lanes; l++) {
+      lines.re[j * lanes + l] = lines.re[(length - j) * lanes + l];
+      lines.im[j * lanes + l] = -lines.im[(length - j) * lanes + l];
+    }
+}
+
+FFT_INLINE void store_lines(const fft_job *job, int64_t first, rp_fft_lines from, int64_t lanes,
+                            bool is_double) {
+  const rp_fft_side side = job->pass->to;
   double *wide = job->buffers[side.buffer];
   float *narrow = job->buffers[side.buffer];
-  double scale = job->params->is_inverse ? 1 / (double)pass->length : 1;
-  int64_t at = line_start(pass, &side, line), step = side.is_real ? pass->inner : 2 * pass->inner;
-  for (int64_t j = 0; j < side.length; j++, at += step) {
-    if (is_double) {
-      wide[at] = re[j * lanes] * scale;
-      if (!side.is_real) wide[at + 1] = im[j * lanes] * scale;
-    } else {
-      narrow[at] = (float)(re[j * lanes] * scale);
-      if (!side.is_real) narrow[at + 1] = (float)(im[j * lanes] * scale);
+  double scale = job->params->is_inverse ? 1 / (double)job->pass->length : 1;
+  int64_t starts[RP_FFT_LANES], step = find_lines(job->pass, side, first, lanes, starts);
+  for (int64_t j = 0; j < side.length; j++)
+    for (int64_t l = 0; l < lanes; l++) {
+      int64_t at = starts[l] + j * step;
+      double re = *from.re++ * scale, im = *from.im++ * scale;
+      if (is_double) {
+        wide[at] = re;
+        if (!side.is_real) wide[at + 1] = im;
+      } else {
+        narrow[at] = (float)re;
+        if (!side.is_real) narrow[at + 1] = (float)im;
+      }
     }
-  }
 }
 
 static void fft_task(const void *context, int64_t task, int worker) {
@@ -211,21 +222,18 @@ static void fft_task(const void *context, int64_t task, int worker) {
   if (end > pass->outer * pass->inner) end = pass->outer * pass->inner;
   for (int64_t first = task * job->lines_per_task; first < end; first += pass->lanes) {
     int64_t lanes = rp_least(end - first, pass->lanes);
-    for (int64_t l = 0; l < lanes; l++) {
-      if (params->is_double)
-        load_line(job, first + l, lines.re + l, lines.im + l, lanes, true);
-      else
-        load_line(job, first + l, lines.re + l, lines.im + l, lanes, false);
-    }
+    if (params->is_double)
+      load_lines(job, first, lines, lanes, true);
+    else
+      load_lines(job, first, lines, lanes, false);
+    if (pass->to.is_real) mirror_spectrum(lines, pass->length, lanes);
     if (params->is_inverse) exchange_parts(&lines);
     transform_lines(pass, params->tables + pass->table, &lines, &spare, lanes);
     if (params->is_inverse) exchange_parts(&lines);
-    for (int64_t l = 0; l < lanes; l++) {
-      if (params->is_double)
-        store_line(job, first + l, lines.re + l, lines.im + l, lanes, true);
-      else
-        store_line(job, first + l, lines.re + l, lines.im + l, lanes, false);
-    }
+    if (params->is_double)
+      store_lines(job, first, lines, lanes, true);
+    else
+      store_lines(job, first, lines, lanes, false);
   }
 }
 

@@ -7,6 +7,8 @@
 
 #include "runtime/kernels/abi.h"
 
+#define RP_FFT_LANES 8 /* at most */
+
 typedef struct {
   double re, im;
 } rp_phasor;

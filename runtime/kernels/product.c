@@ -94,6 +94,7 @@ typedef struct {
   const rp_block_routines *routines;
   const char *a, *b;
   char *c, *worker_scratch;
+  int64_t worker_step;
   /* A task's share of the batch, rows, columns and terms, and how many such shares there are. */
   int64_t share[RP_AXES_LISTS], shares[RP_AXES_LISTS];
   int64_t first_task;
@@ -125,7 +126,7 @@ static void product_task(const void *context, int64_t task, int worker) {
   list_places(params, RP_AXES_ROWS, first[RP_AXES_ROWS], block.row_count, rows);
   if (params->method == RP_PRODUCT_TILES) {
     list_places(params, RP_AXES_COLUMNS, first[RP_AXES_COLUMNS], block.column_count, columns);
-    block.packed = job->worker_scratch + worker * params->worker_scratch;
+    block.packed = job->worker_scratch + worker * job->worker_step;
   } else {
     origin = rp_offsets_moved(origin, block.column_step, first[RP_AXES_COLUMNS]);
   }
@@ -214,27 +215,35 @@ static int run_tasks(product_job *job, const rp_host *host) {
   }
 }
 
+static int run_parts(const rp_call *call, char *sums) {
+  const rp_product_params *params = call->params;
+  const void *operands[2];
+  for (int i = 0; i < 2; i++)
+    operands[i] = params->staging[i].is_staged ? rp_stage_operand(call, i) : call->buffers[i];
+  for (const rp_product_params *part = params;;
+       part = (const void *)((const char *)part + part->next_part)) {
+    product_job job = {.params = part,
+                       .routines = block_routines(params),
+                       .a = operands[part->swapped],
+                       .b = operands[!part->swapped],
+                       .c = part->pieces > 1 ? call->scratch + part->pieces_start : sums,
+                       .worker_scratch =
+                           params->worker_scratch ? call->scratch + params->shared_scratch : NULL,
+                       .worker_step = params->worker_scratch};
+    int status = run_tasks(&job, call->host);
+    if (status) return status;
+    if (part->pieces > 1)
+      job.routines->add_pieces(sums, job.c, result_elements(part), job.shares[RP_AXES_SUM]);
+    if (!part->next_part) return 0;
+  }
+}
+
 int rp_product_kernel(const rp_call *call) {
   const rp_product_params *params = call->params;
   const rp_staging *result = &params->staging[2];
   char *sums = result->is_staged ? call->scratch + result->scratch_start : call->buffers[2];
-  if (params->extent[RP_AXES_SUM] == 0) {
-    memset(sums, 0, (size_t)params->result_bytes);
-  } else {
-    const void *operands[2];
-    for (int i = 0; i < 2; i++)
-      operands[i] = params->staging[i].is_staged ? rp_stage_operand(call, i) : call->buffers[i];
-    product_job job = {.params = params,
-                       .routines = block_routines(params),
-                       .a = operands[params->swapped],
-                       .b = operands[!params->swapped],
-                       .c = params->pieces > 1 ? call->scratch + params->pieces_start : sums};
-    if (params->worker_scratch) job.worker_scratch = call->scratch + params->shared_scratch;
-    int status = run_tasks(&job, call->host);
-    if (status) return status;
-    if (params->pieces > 1)
-      job.routines->add_pieces(sums, job.c, result_elements(params), job.shares[RP_AXES_SUM]);
-  }
-  if (result->is_staged) rp_unstage_result(call);
-  return 0;
+  if (params->zeroed_bytes) memset(sums, 0, (size_t)params->zeroed_bytes);
+  int status = params->extent[RP_AXES_SUM] ? run_parts(call, sums) : 0;
+  if (!status && result->is_staged) rp_unstage_result(call);
+  return status;
 }

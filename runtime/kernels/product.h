@@ -5,6 +5,9 @@
  * where i and k each run over a list of axes, and an axis has a stride in each of the three arrays.
  * A window is an axis of k that overlaps one of i, so a convolution never writes out its patches.
  *
+ * A convolution that dilates its input is several such products, or *parts*, which skip the holes:
+ * each gives every nth element of the result from every nth tap.
+ *
  * An operand is first staged in scratch if it needs padding or is not of the arithmetic's type.
  * The order of each sum is fixed by the shapes, so the number of workers changes no bit. */
 #ifndef RP_RUNTIME_KERNELS_PRODUCT_H
@@ -74,7 +77,9 @@ typedef struct {
   int64_t width;  /* the most columns in a task */
   int64_t pieces; /* parts of k that are summed apart, in scratch if there are several */
   int64_t pieces_start, shared_scratch, worker_scratch; /* in bytes */
-  int64_t result_bytes;
+  int64_t next_part; /* bytes from these params to those of the next part, or 0 */
+  /* The first part alone has the staging, and has the scratch of all. */
+  int64_t zeroed_bytes;   /* of the result, if some of its sums have no terms */
   rp_staging staging[3];  /* of the operands, and of the result */
   rp_product_axis axes[]; /* the lists in turn, and then the operands' rp_staged_dims */
 } rp_product_params;

@@ -73,9 +73,9 @@ static rp_fft_pass make_pass(const rp_instr *instr, int index, int count) {
   for (int d = 0; d < axis; d++) pass.outer *= spectrum->dims[d];
   for (int d = axis + 1; d <= last; d++) pass.inner *= spectrum->dims[d];
   pass.smooth = is_smooth(pass.length) ? pass.length : convolution_length(pass.length);
-  pass.lanes = RP_MIN(pass.outer * pass.inner, pass.smooth <= 128     ? 8
-                                               : pass.smooth <= 16384 ? 4
-                                                                      : 1);
+  /* Lines that lie across rows share each cache line with their neighbours. */
+  int64_t lanes = pass.smooth <= (pass.inner > 1 ? 4096 : 128) ? RP_FFT_LANES : 4;
+  pass.lanes = pass.smooth > 16384 ? 1 : RP_MIN(pass.outer * pass.inner, lanes);
   return pass;
 }
 

@@ -137,7 +137,7 @@ static rp_product_method choose_method(const rp_product_form *form, rp_axis_list
   return has_dots && !has_lanes ? RP_PRODUCT_DOTS : RP_PRODUCT_LANES;
 }
 
-static void choose_blocks(rp_product_params *params, int64_t run_length) {
+static void choose_blocks(rp_product_params *params, int64_t run_length, bool is_whole) {
   int64_t size = rp_sum_type_size(params->sum_type), terms = params->extent[RP_AXES_SUM];
   int64_t columns = params->extent[RP_AXES_COLUMNS];
   int64_t results = params->extent[RP_AXES_BATCH] * params->extent[RP_AXES_ROWS] * columns;
@@ -157,7 +157,7 @@ static void choose_blocks(rp_product_params *params, int64_t run_length) {
   }
   /* Few results with long sums would leave workers idle. */
   params->pieces = 1;
-  if (results <= 8192 && terms >= 4096 && terms >= 100000 / results)
+  if (is_whole && results <= 8192 && terms >= 4096 && terms >= 100000 / results)
     params->pieces = RP_MIN(terms / 2048, 16);
   if (params->pieces > 1) {
     params->pieces_start = params->shared_scratch;
@@ -195,25 +195,23 @@ static rp_status stage_operands(const rp_instr *instr, const rp_product_form *fo
   return RP_OK;
 }
 
-/* Makes the parameters of a product whose sums have terms. */
-static rp_status plan_product(const rp_instr *instr, rp_type type, const rp_selector *selector,
-                              rp_product_params **out, size_t *size) {
-  rp_product_form form = {0};
+/* Makes the parameters of a part whose sums have terms, all but the staging. */
+static rp_product_params *plan_part(const rp_instr *instr, rp_product_form *form, rp_type type,
+                                    rp_arena *arena, size_t *size) {
   rp_axis_list lists[RP_AXES_LISTS] = {0};
-  RP_TRY(rp_describe_product(instr, &form, selector->env));
-  bool swapped = arrange(&form, rp_type_kind_of(type) == RP_KIND_COMPLEX,
+  bool swapped = arrange(form, rp_type_kind_of(type) == RP_KIND_COMPLEX,
                          rp_shape_elements(&instr->operands[1]->shape));
-  rp_product_method method = choose_method(&form, lists);
+  rp_product_method method = choose_method(form, lists);
 
-  size_t dim_bytes = (size_t)form.dim_count * sizeof(rp_staged_dim);
-  *size += dim_bytes;
+  size_t dim_bytes = (size_t)form->dim_count * sizeof(rp_staged_dim);
+  *size = sizeof(rp_product_params) + dim_bytes;
   for (int i = 0; i < RP_AXES_LISTS; i++) {
     if (!lists[i].count) append_axis(&lists[i], (rp_product_axis){.size = 1});
     *size += (size_t)lists[i].count * sizeof(rp_product_axis);
   }
-  rp_product_params *params = *out = rp_arena_alloc(selector->arena, 1, *size);
+  rp_product_params *params = rp_arena_alloc(arena, 1, *size);
   *params = (rp_product_params){
-      .method = method, .sum_type = sum_type_of(type), .swapped = swapped, .origin = form.origin};
+      .method = method, .sum_type = sum_type_of(type), .swapped = swapped, .origin = form->origin};
   rp_product_axis *next = params->axes;
   for (int i = 0; i < RP_AXES_LISTS; i++) {
     params->axis_count[i] = lists[i].count;
@@ -221,31 +219,71 @@ static rp_status plan_product(const rp_instr *instr, rp_type type, const rp_sele
     memcpy(next, lists[i].at, (size_t)lists[i].count * sizeof *next);
     next += lists[i].count;
   }
-  memcpy(next, form.dims, dim_bytes);
-  choose_blocks(params, innermost(&form.sum).size);
-  return stage_operands(instr, &form, type, params, selector);
+  memcpy(next, form->dims, dim_bytes);
+  choose_blocks(params, innermost(&form->sum).size, form->parts == 1);
+  return params;
+}
+
+/* The parameters of a product, part after part. */
+typedef struct {
+  rp_product_params *first;
+  size_t size, last; /* bytes in all, and before the last part */
+  bool has_gaps;     /* some part was left out, since its sums have no terms */
+} part_list;
+
+static void append_part(part_list *list, rp_product_params *part, size_t size, rp_arena *arena) {
+  if (list->first) {
+    char *joined = rp_arena_alloc(arena, 1, list->size + size);
+    list->first = memcpy(joined, list->first, list->size);
+    memcpy(joined + list->size, part, size);
+    ((rp_product_params *)(joined + list->last))->next_part = (int64_t)(list->size - list->last);
+    list->first->worker_scratch = RP_MAX(list->first->worker_scratch, part->worker_scratch);
+  } else {
+    list->first = part;
+  }
+  list->last = list->size;
+  list->size += size;
+}
+
+static rp_status plan_parts(const rp_instr *instr, rp_type type, const rp_selector *selector,
+                            part_list *list) {
+  for (int64_t index = 0, count = 1; index < count; index++) {
+    rp_product_form form = {0};
+    RP_TRY(rp_describe_product(instr, index, &form, selector->env));
+    count = form.parts;
+    if (extent_of(&form.sum) == 0) {
+      list->has_gaps = true;
+      continue;
+    }
+    size_t size;
+    rp_product_params *part = plan_part(instr, &form, type, selector->arena, &size);
+    if (!list->first) RP_TRY(stage_operands(instr, &form, type, part, selector));
+    append_part(list, part, size, selector->arena);
+  }
+  return RP_OK;
 }
 
 rp_status rp_select_product_for(const rp_instr *instr, rp_isa isa, const rp_selector *selector,
                                 rp_kernel *out) {
   rp_type type = arithmetic_type(instr);
   int64_t elements = rp_shape_elements(&instr->shape);
-  rp_product_params *params;
-  size_t size = sizeof *params;
-  if (rp_shape_elements(&instr->operands[1]->shape) == 0)
-    params = RP_NEW(selector->arena, rp_product_params, 1);
-  else
-    RP_TRY(plan_product(instr, type, selector, &params, &size));
+  part_list parts = {0};
+  if (rp_shape_elements(&instr->operands[1]->shape))
+    RP_TRY(plan_parts(instr, type, selector, &parts));
+  if (!parts.first)
+    parts =
+        (part_list){RP_NEW(selector->arena, rp_product_params, 1), sizeof *parts.first, 0, true};
+  rp_product_params *params = parts.first;
   if (!is_usable_as(instr->shape.type, type)) {
     params->staging[2] = (rp_staging){.lines = 1, .run = elements};
     RP_TRY(stage(params, 2, type, instr->shape.type, elements, selector));
   }
   params->isa = isa;
-  params->result_bytes = elements * (int64_t)rp_type_size(type);
+  if (parts.has_gaps) params->zeroed_bytes = elements * (int64_t)rp_type_size(type);
   *out = (rp_kernel){.run = rp_product_kernel,
                      .name = "rp_product_kernel",
                      .params = params,
-                     .params_size = size,
+                     .params_size = parts.size,
                      .scratch = (uint64_t)params->shared_scratch,
                      .worker_scratch = (uint64_t)params->worker_scratch};
   return RP_OK;

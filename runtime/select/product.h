@@ -18,10 +18,12 @@ typedef struct {
   int dim_count;
   int64_t lines, run; /* as in rp_staging */
   int64_t elements;   /* of operand 0, once padded */
+  int64_t parts;      /* of the whole product; they differ only in their axes and origin */
 } rp_product_form;
 
-/* `out` is zeroed. Neither the result nor operand 1 is empty. */
-RP_MUST_USE rp_status rp_describe_product(const rp_instr *instr, rp_product_form *out,
+/* Describes one part, whose sums may have no terms. `out` is zeroed. Neither the result nor operand
+ * 1 is empty. */
+RP_MUST_USE rp_status rp_describe_product(const rp_instr *instr, int64_t part, rp_product_form *out,
                                           const rp_env *env);
 
 static inline void rp_add_axis(rp_axis_list *list, int64_t size, int64_t a, int64_t b, int64_t c) {

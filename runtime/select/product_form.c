@@ -34,6 +34,14 @@ typedef struct {
   int64_t start, stride, step;
 } placement;
 
+/* The windows, and their taps, that one part has in one dimension: every `period`th of each. */
+typedef struct {
+  int64_t period, first_window, first_tap;
+  placement at;
+} phase;
+
+#define MOST_PARTS 64
+
 /* Returns false, and leaves `dim` alone, if all the windows lie in the input as it is. */
 static bool place_windows(rp_window_dim window, int64_t count, rp_staged_dim *dim, placement *at) {
   *at = (placement){0, count > 1 ? window.stride : 0, window.size > 1 ? window.window_dilation : 0};
@@ -57,8 +65,29 @@ static bool place_windows(rp_window_dim window, int64_t count, rp_staged_dim *di
   return true;
 }
 
+static int64_t floor_of(int64_t a, int64_t b) { return a / b - (a % b < 0); }
+
+/* With a plain window over a dilated input, windows that are a dilation apart meet the input with
+ * the same taps. Such a set is a convolution of the input as it is. */
+static bool place_phase(rp_window_dim window, int64_t count, rp_staged_dim *dim, phase *out) {
+  int64_t period = out->period, first = -floor_of(window.low, period);
+  int64_t last = floor_of(count + window.size - 2 - window.low, period);
+  rp_window_dim all = {.size = 1, .stride = 1, .low = -first, .base_dilation = 1};
+  bool is_staged = place_windows(all, last - first + 1, dim, &out->at);
+  int64_t element = -floor_of(window.low - out->first_window, period);
+  out->first_tap = element * period + window.low - out->first_window;
+  out->at = (placement){out->at.start + element - first, 1, 1};
+  return is_staged;
+}
+
+static bool has_phases(rp_window_dim window, int64_t count, int64_t parts) {
+  return window.base_dilation > 1 && window.base_dilation <= RP_MIN(count, MOST_PARTS / parts) &&
+         window.stride == 1 && window.window_dilation == 1 && window.low > INT32_MIN &&
+         window.low < INT32_MAX;
+}
+
 /* Works out the staged input, and replaces the strides of the input by those of that. */
-static rp_status stage_input(const rp_instr *instr, strides *by, placement *places,
+static rp_status stage_input(const rp_instr *instr, int64_t part, strides *by, phase *phases,
                              rp_product_form *out, const rp_env *env) {
   const rp_convolution *conv = &instr->attr.convolution;
   const rp_shape *input = &instr->operands[0]->shape;
@@ -70,7 +99,12 @@ static rp_status stage_input(const rp_instr *instr, strides *by, placement *plac
   for (int i = 0; i < conv->window.count; i++) {
     int d = (int)conv->input_spatial.at[i];
     int64_t count = instr->shape.dims[conv->output_spatial.at[i]];
-    if (place_windows(conv->window.at[i], count, &out->dims[d], &places[i]))
+    rp_window_dim window = conv->window.at[i];
+    int64_t period = has_phases(window, count, out->parts) ? window.base_dilation : 1;
+    phases[i] = (phase){period, .first_window = part / out->parts % period};
+    out->parts *= period;
+    if (period > 1 ? place_phase(window, count, &out->dims[d], &phases[i])
+                   : place_windows(window, count, &out->dims[d], &phases[i].at))
       out->dim_count = RP_MAX(out->dim_count, d + 1);
   }
   out->elements = out->run = 1;
@@ -85,19 +119,23 @@ static rp_status stage_input(const rp_instr *instr, strides *by, placement *plac
   return RP_OK;
 }
 
-static rp_status describe_convolution(const rp_instr *instr, strides *by, rp_product_form *out,
-                                      const rp_env *env) {
+static rp_status describe_convolution(const rp_instr *instr, int64_t part, strides *by,
+                                      rp_product_form *out, const rp_env *env) {
   const rp_convolution *conv = &instr->attr.convolution;
-  placement places[RP_MAX_RANK];
-  RP_TRY(stage_input(instr, by, places, out, env));
+  phase phases[RP_MAX_RANK];
+  RP_TRY(stage_input(instr, part, by, phases, out, env));
   for (int i = 0; i < conv->window.count; i++) {
     rp_window_dim window = conv->window.at[i];
     int64_t a = by->a[conv->input_spatial.at[i]], b = by->b[conv->kernel_spatial.at[i]];
-    int64_t dim = conv->output_spatial.at[i];
-    out->origin.a += places[i].start * a;
-    if (window.reversed) out->origin.b += (window.size - 1) * b;
-    rp_add_axis(&out->result, instr->shape.dims[dim], places[i].stride * a, 0, by->c[dim]);
-    rp_add_axis(&out->sum, window.size, places[i].step * a, window.reversed ? -b : b, 0);
+    int64_t dim = conv->output_spatial.at[i], c = by->c[dim];
+    phase its = phases[i];
+    out->origin.a += its.at.start * a;
+    out->origin.b += (window.reversed ? window.size - 1 - its.first_tap : its.first_tap) * b;
+    out->origin.c += its.first_window * c;
+    rp_add_axis(&out->result, rp_pieces(instr->shape.dims[dim] - its.first_window, its.period),
+                its.at.stride * a, 0, its.period * c);
+    rp_add_axis(&out->sum, rp_pieces(rp_most(window.size - its.first_tap, 0), its.period),
+                its.at.step * a, its.period * (window.reversed ? -b : b), 0);
   }
 
   /* Group g reads the g-th part of the input's features, or of its batch, and gives the g-th part
@@ -116,14 +154,15 @@ static rp_status describe_convolution(const rp_instr *instr, strides *by, rp_pro
   return RP_OK;
 }
 
-rp_status rp_describe_product(const rp_instr *instr, rp_product_form *out, const rp_env *env) {
+rp_status rp_describe_product(const rp_instr *instr, int64_t part, rp_product_form *out,
+                              const rp_env *env) {
   strides by;
   rp_shape_strides(&instr->operands[0]->shape, by.a);
   rp_shape_strides(&instr->operands[1]->shape, by.b);
   rp_shape_strides(&instr->shape, by.c);
-  out->lines = 1;
+  out->lines = out->parts = 1;
   out->run = out->elements = rp_shape_elements(&instr->operands[0]->shape);
-  if (instr->op == RP_OP_CONVOLUTION) return describe_convolution(instr, &by, out, env);
+  if (instr->op == RP_OP_CONVOLUTION) return describe_convolution(instr, part, &by, out, env);
   describe_dot(instr, &by, out);
   return RP_OK;
 }

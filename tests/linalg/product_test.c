@@ -85,6 +85,9 @@ static int64_t make_random_window(rp_window_dim *w, int64_t size) {
     if (below(2))
       *w = (rp_window_dim){w->size,      1 + below(4), below(7) - 2, below(7) - 2,
                            1 + below(3), 1 + below(3), w->reversed};
+    if (below(5) == 0)
+      *w = (rp_window_dim){1 + below(5), 1,          below(9) - 3, below(9) - 3, 1,
+                           2 + below(3), w->reversed};
     int64_t padded = (size ? (size - 1) * w->base_dilation + 1 : 0) + w->low + w->high;
     int64_t reach = (w->size - 1) * w->window_dilation + 1;
     if (padded >= reach) return (padded - reach) / w->stride + 1;
