@@ -69,6 +69,8 @@ static _Noreturn void refuse_elided(rp_scanner *s, const char *where, const rp_s
 
 static rp_literal *create(rp_scanner *s, const rp_shape *shape) {
   rp_options opts = rp_env_options(s->env);
+  s->literal_bytes += rp_shape_bytes(shape);
+  rp_scan_check(s, s->text.at, rp_check_memory(s->literal_bytes, "the text up to here", s->env));
   rp_literal **literal = rp_scan_hold(s);
   rp_scan_check(s, s->text.at, rp_literal_create(shape, &opts, literal, s->env->error));
   return *literal;

@@ -87,7 +87,10 @@ static char *put_signed(char *end, bool negative, uint64_t magnitude) {
 static double scale_exactly(decimal number) {
   __extension__ typedef unsigned __int128 wide;
   uint64_t five = 1, top;
-  for (int64_t i = llabs(number.exponent); i; i--) five *= 5;
+  for (uint64_t bits = (uint64_t)llabs(number.exponent), square = 5; bits; bits >>= 1) {
+    if (bits & 1) five *= square;
+    square *= square;
+  }
   int shift;
   if (number.exponent < 0) {
     shift = __builtin_clzll(five) - __builtin_clzll(number.digits) - 63;
@@ -150,30 +153,39 @@ static int64_t read_exponent(rp_scanner *s) {
   return negative ? -exponent : exponent;
 }
 
-/* Reads a decimal that has no sign. Returns false if there is none, or more touches its end. */
-static bool read_numeral(rp_scanner *s, numeral *out) {
-  numeral number = {.first = s->text.at};
-  const char *at = s->text.at, *end = s->text.end;
-  bool fraction = false, full = false;
-  for (; at < end && (rp_is_digit(*at) || (*at == '.' && !fraction)); at++) {
-    if (*at == '.') {
-      fraction = true;
-      continue;
+/* Appends a run of digits, and returns its end. Those that do not fit raise the exponent. */
+static const char *append_digits(const char *at, const char *end, numeral *number) {
+  uint64_t digits = number->value.digits;
+  for (; at < end && rp_is_digit(*at) && digits < UINT64_MAX / 10; at++)
+    digits = digits * 10 + (uint64_t)(*at - '0');
+  for (; at < end && rp_is_digit(*at); at++) {
+    uint64_t digit = (uint64_t)(*at - '0');
+    if (digits == UINT64_MAX / 10 && digit <= UINT64_MAX % 10 && number->value.exponent == 0) {
+      digits = digits * 10 + digit;
+    } else {
+      number->inexact |= digit != 0;
+      number->value.exponent++;
     }
-    uint64_t longer;
-    full = full || __builtin_mul_overflow(number.value.digits, 10, &longer) ||
-           __builtin_add_overflow(longer, *at - '0', &longer);
-    if (!full) number.value.digits = longer;
-    number.inexact |= full && *at != '0';
-    number.value.exponent += full - fraction;
-    number.last_exponent -= fraction;
   }
-  if (at - number.first == fraction) return false;
-  s->text.at = number.last = at;
-  int64_t exponent = read_exponent(s);
-  number.value.exponent += exponent;
-  number.last_exponent += exponent;
-  *out = number;
+  number->value.digits = digits;
+  return at;
+}
+
+/* Reads a decimal that has no sign. Returns false if there is none, or more touches its end. */
+static bool read_numeral(rp_scanner *s, numeral *number) {
+  const char *first = s->text.at, *end = s->text.end;
+  *number = (numeral){.first = first};
+  const char *at = append_digits(first, end, number);
+  bool has_point = at < end && *at == '.';
+  if (has_point) {
+    const char *fraction = at + 1;
+    at = append_digits(fraction, end, number);
+    number->last_exponent = fraction - at;
+  }
+  if (at - first == has_point) return false;
+  s->text.at = number->last = at;
+  number->last_exponent += read_exponent(s);
+  number->value.exponent += number->last_exponent;
   return s->text.at == end || !rp_is_name_char(*s->text.at);
 }
 
@@ -261,13 +273,15 @@ double rp_scan_double(rp_scanner *s) {
   return widen(format_of(RP_TYPE_F64), rp_scan_number(s, RP_TYPE_F64));
 }
 
-/* XLA refuses a part of a complex number that only rounding brings into range. */
+/* Two numbers are written no larger than they are, for XLA's sake: it refuses a part of a complex
+ * number that only rounding brings into range, and rounds up from just above the least scale. */
 static bool reads_back(decimal number, rp_minifloat format, uint64_t magnitude) {
   double value = decimal_to_double(number);
   uint64_t bits;
   if (!narrow(format, value, &bits) || bits != magnitude) return false;
-  return is_double(format) || magnitude < rp_minifloat_largest(format) ||
-         value <= widen(format, magnitude);
+  bool at_edge =
+      !is_double(format) && (magnitude == 0 || magnitude == rp_minifloat_largest(format));
+  return !at_edge || value <= widen(format, magnitude);
 }
 
 /* A decimal that is close enough to stand for a number, and how many of its digits are spare. */

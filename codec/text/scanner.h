@@ -16,6 +16,7 @@ typedef struct {
   rp_arena *arena;  /* for results */
   rp_arena scratch; /* freed at the end */
   RP_LIST(rp_literal *) literals;
+  uint64_t literal_bytes; /* of them all, which a dynamic array's bound can claim in a few digits */
   const rp_env *env;
   rp_status status;
   jmp_buf escape;

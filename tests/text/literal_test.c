@@ -97,8 +97,8 @@ static void printing_is_short_and_exact(void **state) {
       "s32[<=3](1) {1, 0, 7}",
       "s32[<=2] {1, 2}",
       "(s32[] 1, (), (token[], f32[0] {}))",
-      "s8[2,9] {\n  {\n    0, 1, 2, 3, 4, 5, 6, 7,\n    8\n  },\n"
-      "  {\n    0, 0, 0, 0, 0, 0, 0, 0,\n    0\n  }\n}",
+      "s8[3,6] {\n  {0, 1, 2, 3, 4, 5},\n  {0, 1, 2, 3, 4, 5},\n  {0, 1, 2, 3, 4, 5}\n}",
+      "s8[17] {\n  0, 1, 2, 3, 4, 5, 6, 7,\n  0, 1, 2, 3, 4, 5, 6, 7,\n  8\n}",
   };
   (void)state;
   for (size_t i = 0; i < RP_COUNT(texts); i++) assert_respelled(texts[i], texts[i]);
@@ -157,9 +157,7 @@ static void bad_text_is_refused(void **state) {
       {"f32[2,2]{0,0} {{1, 2}, {3, 4}}", "dimension 0 twice"},
       {"float[2] {1, 2}", "'float' is not an element type"},
       {"f32[] /* 1", "never closed"},
-      {"\xff\xfe"
-       "f",
-       "UTF-16"},
+      {"\xff\xfes", "UTF-16"},
       {"f32[] \x1b[1m", "the byte 0x1b\n  f32[] ?[1m"},
       {"", "expected a shape"},
   };
@@ -182,6 +180,9 @@ static void limits_hold(void **state) {
                RP_LIMIT, "512");
   rp_options small = {.struct_size = sizeof small, .max_memory = 1 << 20};
   assert_fails(rp_literal_parse(BYTES("f32[<=1000000](0) {}"), &small, &literal, &test_error),
+               RP_NO_MEMORY, "limit");
+  assert_fails(rp_literal_parse(BYTES("(u8[<=600000](0) {}, u8[<=600000](0) {})"), &small, &literal,
+                                &test_error),
                RP_NO_MEMORY, "limit");
   assert_fails(rp_literal_parse(BYTES("f32[?] {}"), NULL, &literal, &test_error), RP_UNSUPPORTED,
                "no bound");
