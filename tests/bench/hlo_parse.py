@@ -1,4 +1,4 @@
-"""Times reprise's HLO parser beside XLA's, which jaxlib has. Only reprise's time includes verifying.
+"""Takes the CPU time of the HLO parsers of reprise and of XLA, which jaxlib has. Only reprise verifies.
 
 python tests/bench/hlo_parse.py build/tests/hlo_parse_bench [DUMP.txt...]
 """
@@ -9,6 +9,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 from collections.abc import Iterator
 from pathlib import Path
@@ -56,7 +57,7 @@ def time_reprise(program: str, text: str) -> float:
 
 
 def time_xla(text: str) -> float:
-    return min(timeit.repeat(lambda: hlo_module_from_text(text), number=1, repeat=RUNS))
+    return min(timeit.repeat(lambda: hlo_module_from_text(text), timer=time.process_time, number=1, repeat=RUNS))
 
 
 def main(program: str, dumps: list[str]) -> None:

@@ -1,4 +1,4 @@
-/* Prints the least time, in seconds, of parsing, verifying and freeing each file of HLO text.
+/* Prints the least CPU time, in seconds, of parsing, verifying and freeing each file of HLO text.
  *
  *   hlo_parse_bench RUNS FILE... */
 #include <stdio.h>
@@ -9,9 +9,9 @@
 
 static double time_parsing(const char *text) {
   struct timespec start, end;
-  clock_gettime(CLOCK_MONOTONIC, &start);
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &start);
   rp_module_release(module_from_text(text));
-  clock_gettime(CLOCK_MONOTONIC, &end);
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &end);
   return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
 }
 
