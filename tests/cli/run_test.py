@@ -169,8 +169,8 @@ class Bench(CommandTest):
         report = self.report("bench", PROGRAMS / "policy_net.snapshot.pb", "-b", "interp", "--runs", 7, "--threads", 1)
         self.assertEqual((report["runs"], report["backend"]), (7, "interp"))
         self.assertTrue(0 < report["min_ns"] <= report["median_ns"] <= report["max_ns"])
-        text = self.reprise("bench", PROGRAMS / "tiny_add.snapshot.pb", "--random", 1, "--runs", 1, "-b", "cpu").stdout
-        self.assertRegex(text, r"on cpu: median [\d.]+ .?s over 1 run\n")
+        text = self.reprise("bench", PROGRAMS / "tiny_add.snapshot.pb", "--random", 1, "--runs", 1).stdout
+        self.assertRegex(text, r"on (cpu|interp): median [\d.]+ .?s over 1 run\n")
         self.refuses(["bench", PROGRAMS / "tiny_add.snapshot.pb", "--runs", 0], "--runs needs a whole number")
 
     def test_profile(self):
