@@ -217,7 +217,7 @@ static void fft_task(const void *context, int64_t task, int worker) {
   const rp_fft_params *params = job->params;
   const rp_fft_pass *pass = job->pass;
   double *room = (double *)(job->worker_scratch + worker * params->worker_scratch);
-  int64_t plane = pass->smooth * pass->lanes, end = (task + 1) * job->lines_per_task;
+  int64_t plane = rp_fft_plane(pass), end = (task + 1) * job->lines_per_task;
   rp_fft_lines lines = {room, room + plane}, spare = {room + 2 * plane, room + 3 * plane};
   if (end > pass->outer * pass->inner) end = pass->outer * pass->inner;
   for (int64_t first = task * job->lines_per_task; first < end; first += pass->lanes) {

@@ -35,12 +35,17 @@ typedef struct {
 typedef struct {
   int32_t is_double, is_inverse;
   int64_t pass_count;
-  int64_t shared_scratch, worker_scratch; /* a worker needs 4 * smooth * lanes doubles */
+  int64_t shared_scratch, worker_scratch; /* a worker has four planes */
   rp_fft_pass passes[3];
   rp_phasor tables[];
 } rp_fft_params;
 
 rp_kernel_fn rp_fft_kernel;
+
+/* The doubles in a plane. The extra ones keep planes out of each other's cache sets. */
+static inline int64_t rp_fft_plane(const rp_fft_pass *pass) {
+  return (pass->smooth * pass->lanes + 7) / 8 * 8 + 136;
+}
 
 /* Lines side by side: element j of line l is at j * lanes + l. */
 typedef struct {

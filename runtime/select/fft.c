@@ -97,7 +97,8 @@ rp_status rp_select_fft(const rp_instr *instr, const rp_selector *selector, rp_k
     *pass = make_pass(instr, i, (int)head.pass_count);
     pass->table = entries;
     entries += table_size(pass);
-    head.worker_scratch = RP_MAX(head.worker_scratch, (pass->smooth * pass->lanes + 1) / 2 * 64);
+    head.worker_scratch =
+        RP_MAX(head.worker_scratch, 4 * rp_fft_plane(pass) * (int64_t)sizeof(double));
   }
 
   size_t size = sizeof head + (size_t)entries * sizeof(rp_phasor);
