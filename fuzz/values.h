@@ -19,7 +19,7 @@ static rp_error fuzz_error;
   } while (0)
 
 /* Input may claim little memory. What is made from accepted input has the default limit. */
-static const rp_options fuzz_limits = {.struct_size = sizeof fuzz_limits, .max_memory = 4 << 20};
+static const rp_options fuzz_limits = {.struct_size = sizeof fuzz_limits, .max_memory = 1 << 19};
 
 static inline rp_env fuzz_env(const rp_options *opts) {
   rp_env env;
