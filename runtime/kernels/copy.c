@@ -41,7 +41,11 @@ void rp_axes_walk(const rp_axis *axes, int64_t rank, int64_t first, int64_t coun
 }
 
 RP_SIZED fill_sized(int64_t size, int64_t count, const char *restrict value, char *restrict out) {
-  for (int64_t i = 0; i < count; i++) memcpy(out + i * size, value, (size_t)size);
+  /* Where each memcpy is a call, later ones repeat what is already there. */
+  const int64_t singly = __builtin_constant_p(size) ? count : rp_least(count, 4);
+  for (int64_t i = 0; i < singly; i++) memcpy(out + i * size, value, (size_t)size);
+  for (int64_t done = singly; done < count; done *= 2)
+    memcpy(out + done * size, out, (size_t)(rp_least(done, count - done) * size));
 }
 
 void rp_fill(int64_t size, int64_t count, const void *value, void *out) {
@@ -85,7 +89,31 @@ RP_SIZED tile_sized(int64_t size, rp_axis rows, rp_axis columns, const char *res
   }
 }
 
+typedef uint32_t four_words __attribute__((vector_size(16), aligned(1), may_alias));
+#ifdef __clang__
+#define RP_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define RP_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (four_words){__VA_ARGS__})
+#endif
+
+/* Transposes four lines of four elements of four bytes. */
+static inline void transpose_square(const char *in, int64_t from, char *out, int64_t to) {
+  const four_words a = *(const four_words *)in, b = *(const four_words *)(in + from);
+  const four_words c = *(const four_words *)(in + 2 * from),
+                   d = *(const four_words *)(in + 3 * from);
+  const four_words ab_low = RP_SHUFFLE(a, b, 0, 4, 1, 5), ab_high = RP_SHUFFLE(a, b, 2, 6, 3, 7);
+  const four_words cd_low = RP_SHUFFLE(c, d, 0, 4, 1, 5), cd_high = RP_SHUFFLE(c, d, 2, 6, 3, 7);
+  *(four_words *)out = RP_SHUFFLE(ab_low, cd_low, 0, 1, 4, 5);
+  *(four_words *)(out + to) = RP_SHUFFLE(ab_low, cd_low, 2, 3, 6, 7);
+  *(four_words *)(out + 2 * to) = RP_SHUFFLE(ab_high, cd_high, 0, 1, 4, 5);
+  *(four_words *)(out + 3 * to) = RP_SHUFFLE(ab_high, cd_high, 2, 3, 6, 7);
+}
+
 static void copy_tile(int64_t size, rp_axis rows, rp_axis columns, const char *in, char *out) {
+  if (size == 4 && rows.from == 4 && columns.to == 4 && columns.size % 4 == 0)
+    for (; rows.size >= 4; rows.size -= 4, in += 16, out += 4 * rows.to)
+      for (int64_t c = 0; c < columns.size; c += 4)
+        transpose_square(in + c * columns.from, columns.from, out + 4 * c, rows.to);
   const int turn = columns.size < 8 && rows.size > columns.size; /* the long way is quicker */
   RP_BY_SIZE(tile_sized, size, turn ? columns : rows, turn ? rows : columns, in, out)
 }
@@ -121,20 +149,8 @@ static void copy_task(const void *context, int64_t task, int worker) {
   }
 }
 
-void rp_copy_along(const rp_host *host, int64_t size, const rp_axis *axes, int64_t rank,
-                   const void *in, void *out) {
-  const rp_axis one = {1, 0, 0};
-  tiled_copy c = {in,
-                  out,
-                  axes,
-                  size,
-                  rp_most(rank - 2, 0),
-                  .rows = rank > 1 ? axes[rank - 2] : one,
-                  .columns = rank > 0 ? axes[rank - 1] : one};
-  if (rank <= 2 && c.rows.size * c.columns.size * size <= 16384) {
-    copy_tile(size, c.rows, c.columns, in, out);
-    return;
-  }
+static void copy_in_tiles(const rp_host *host, tiled_copy c) {
+  const int64_t size = c.size;
   /* Each column of a transposed tile is another cache line of the source. */
   const int transposed = c.rows.from != 0 && c.rows.from < c.columns.from && c.columns.from >= 64;
   c.width = rp_least(c.columns.size, transposed ? 16 : rp_most(RP_COPY_GRAIN / size, 1));
@@ -142,7 +158,21 @@ void rp_copy_along(const rp_host *host, int64_t size, const rp_axis *axes, int64
   c.across = rp_pieces(c.columns.size, c.width);
   c.down = rp_pieces(c.rows.size, c.height);
   c.tiles = c.across * c.down;
-  for (int64_t d = 0; d < c.outer_rank; d++) c.tiles *= axes[d].size;
+  for (int64_t d = 0; d < c.outer_rank; d++) c.tiles *= c.outer[d].size;
   c.tiles_per_task = rp_pieces(RP_COPY_GRAIN, c.width * c.height * size);
   rp_run_tasks(host, copy_task, &c, rp_pieces(c.tiles, c.tiles_per_task));
+}
+
+void rp_copy_along(const rp_host *host, int64_t size, const rp_axis *axes, int64_t rank,
+                   const void *in, void *out) {
+  if (rank == 0) {
+    memcpy(out, in, (size_t)size);
+    return;
+  }
+  const rp_axis rows = rank > 1 ? axes[rank - 2] : (rp_axis){1, 0, 0}, columns = axes[rank - 1];
+  if (rank <= 2 && rows.size * columns.size * size <= 16384)
+    copy_tile(size, rows, columns, in, out);
+  else
+    copy_in_tiles(host, (tiled_copy){in, out, axes, size, rp_most(rank - 2, 0), .rows = rows,
+                                     .columns = columns});
 }

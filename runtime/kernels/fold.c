@@ -3,7 +3,7 @@
 #include "runtime/kernels/scalar/integer.h"
 #include "runtime/kernels/scalar/real.h"
 
-/* A row longer than this is dealt out to as many totals, which are then folded in pairs. */
+/* A row of this length or more is dealt out to as many totals, which are then folded in pairs. */
 #define RP_TOTALS 32
 
 #define RP_HALVE(f, totals, half)                                                                  \
@@ -33,13 +33,13 @@
       const type *x = (const type *)in + r * rows.from;                                            \
       type totals[RP_TOTALS], total = x[0];                                                        \
       int64_t i = 1;                                                                               \
-      if (length > RP_TOTALS) {                                                                    \
+      if (length >= RP_TOTALS) {                                                                   \
         __builtin_memcpy(totals, x, sizeof totals);                                                \
         for (i = RP_TOTALS; i + RP_TOTALS <= length; i += RP_TOTALS)                               \
           for (int j = 0; j < RP_TOTALS; j++) totals[j] = f(totals[j], x[i + j]);                  \
         RP_HALVE(f, totals, 16)                                                                    \
-        RP_HALVE(f, totals, 8) RP_HALVE(f, totals, 4) total =                                      \
-            f(f(totals[0], totals[2]), f(totals[1], totals[3]));                                   \
+        RP_HALVE(f, totals, 8)                                                                     \
+        RP_HALVE(f, totals, 4) total = f(f(totals[0], totals[2]), f(totals[1], totals[3]));        \
       }                                                                                            \
       if (init) total = f(*(const type *)init, total);                                             \
       while (i < length) total = f(total, x[i++]);                                                 \

@@ -60,13 +60,23 @@ static void compute_keys(const sort_batch *b, const rp_sort_key *key, uint64_t *
   }
 }
 
-/* These three sort items by their high halves, and keep the order of those that are equal. */
-static void insertion_sort(uint64_t *items, int64_t count) {
-  for (int64_t i = 1; i < count; i++) {
-    const uint64_t item = items[i], bound = item | UINT32_MAX;
-    int64_t j = i;
-    for (; j > 0 && items[j - 1] > bound; j--) items[j] = items[j - 1];
-    items[j] = item;
+#define RP_SHORT_LINE 64
+
+/* Counts the items that go before each. No branch depends on the keys. */
+static void rank_sort(uint64_t *items, uint64_t *spare, int count) {
+  typedef int32_t four_keys __attribute__((vector_size(16)));
+  int32_t keys[RP_SHORT_LINE] = {0};
+  for (int i = 0; i < count; i++) keys[i] = (int32_t)(items[i] >> 32 ^ 0x80000000);
+  memcpy(spare, items, (size_t)count * sizeof *items);
+  for (int first = 0; first < count; first += 4) {
+    four_keys own, ranks = {0};
+    memcpy(&own, keys + first, sizeof own);
+    /* A true comparison is -1. An equal key goes before only if it is earlier. */
+    for (int j = 0; j < first; j++) ranks -= keys[j] <= own;
+    for (int j = first; j < first + 4 && j < count; j++)
+      ranks -= (keys[j] < own) | ((keys[j] == own) & (j - first < (four_keys){0, 1, 2, 3}));
+    for (int j = first + 4; j < count; j++) ranks -= keys[j] < own;
+    for (int i = 0; i < 4 && first + i < count; i++) items[ranks[i]] = spare[first + i];
   }
 }
 
@@ -92,10 +102,11 @@ RP_SIZED radix_sort(int bits, uint64_t *items, uint64_t *spare, int64_t count, u
   if (in != items) memcpy(items, in, (size_t)count * sizeof *items);
 }
 
+/* Keeps the order of items whose high halves are equal. */
 static void sort_high_halves(uint64_t *items, uint64_t *spare, int64_t count) {
   uint32_t starts[3 << 11];
-  if (count <= 48)
-    insertion_sort(items, count);
+  if (count <= RP_SHORT_LINE)
+    rank_sort(items, spare, (int)count);
   else if (count <= 8192)
     radix_sort(8, items, spare, count, starts);
   else

@@ -21,6 +21,15 @@ typedef struct {
 } pass_list;
 
 static void add_passes(pass_list *passes, rp_reduce_pass pass, bool typed) {
+  /* Typed folds commute, so a few columns can be dealt out to enough for vectors. */
+  const bool is_narrow = typed && pass.inner > 1 && pass.inner < 16;
+  for (int64_t ways = is_narrow ? 64 / pass.inner : 0; ways > 1; ways--) {
+    if (pass.length % ways || pass.length / ways < RP_GROUP / 4) continue;
+    add_passes(passes, (rp_reduce_pass){pass.outer, pass.length / ways, ways * pass.inner, 1},
+               false);
+    pass.length = ways;
+    break;
+  }
   const int64_t group = typed && pass.inner == 1 ? 64 * RP_GROUP : RP_GROUP;
   for (; pass.length > 1; pass.length = rp_pieces(pass.length, group)) {
     pass.group = RP_MIN(group, pass.length);
@@ -48,16 +57,15 @@ static void plan_passes(const rp_instr *instr, pass_list *passes) {
         (rp_reduce_pass){1, !empty, rp_shape_elements(rp_result_shape(instr, 0)), 1};
 }
 
-static rp_status select_reduce(const rp_instr *instr, const rp_selector *selector, rp_kernel *out) {
-  pass_list passes = {.count = 0};
+static rp_status select_passes(const rp_instr *instr, const pass_list *passes,
+                               const rp_selector *selector, rp_kernel *out) {
   rp_reduce_params p = {0};
-  plan_passes(instr, &passes);
-  for (int i = 0; i < RP_MIN(passes.count - 1, 2); i++) {
-    const rp_reduce_pass pass = passes.at[i];
+  for (int i = 0; i < RP_MIN(passes->count - 1, 2); i++) {
+    const rp_reduce_pass pass = passes->at[i];
     p.capacities[i] =
         rp_pieces(pass.outer * rp_pieces(pass.length, pass.group) * pass.inner, 16) * 16;
   }
-  if (passes.count > 1) {
+  if (passes->count > 1) {
     int64_t size = 0;
     for (int k = 0; k < rp_result_count(instr); k++)
       size += (int64_t)rp_type_size(rp_result_shape(instr, k)->type);
@@ -65,8 +73,14 @@ static rp_status select_reduce(const rp_instr *instr, const rp_selector *selecto
                    rp_scratch_size(p.capacities[0] + p.capacities[1], size);
   }
   p.combine = rp_select_combiner(instr, selector, out, sizeof p);
-  p.passes = RP_ADD_PART(selector, out, p, passes.at, passes.count);
+  p.passes = RP_ADD_PART(selector, out, p, passes->at, passes->count);
   return RP_USE_KERNEL(selector, out, p, rp_reduce_kernel);
+}
+
+static rp_status select_reduce(const rp_instr *instr, const rp_selector *selector, rp_kernel *out) {
+  pass_list passes = {.count = 0};
+  plan_passes(instr, &passes);
+  return select_passes(instr, &passes, selector, out);
 }
 
 /* Whether each window is the one element at its own index. */
@@ -74,19 +88,37 @@ static bool is_trivial(rp_window_dim w) {
   return w.size == 1 && w.stride == 1 && w.low == 0 && w.high == 0 && w.base_dilation == 1;
 }
 
-/* The one dimension along which each window reaches from an end to its own index, or -1. */
-static int cumulative_dimension(const rp_instr *instr) {
+/* The only dimension that is not trivial, if it has no dilation; or -1. */
+static int sole_dimension(rp_window window) {
   int found = -1;
-  for (int d = 0; d < instr->attr.window.count; d++) {
-    const rp_window_dim w = instr->attr.window.at[d];
-    if (is_trivial(w)) continue;
-    const bool one_sided = RP_MIN(w.low, w.high) == 0 && RP_MAX(w.low, w.high) == w.size - 1;
-    if (found >= 0 || !one_sided || w.size < instr->operands[0]->shape.dims[d] || w.stride != 1 ||
-        w.window_dilation != 1 || w.base_dilation != 1)
+  for (int d = 0; d < window.count; d++) {
+    if (is_trivial(window.at[d])) continue;
+    if (found >= 0 || window.at[d].window_dilation != 1 || window.at[d].base_dilation != 1)
       return -1;
     found = d;
   }
   return found;
+}
+
+/* Whether each window reaches from one end of the dimension to its own index. */
+static bool is_cumulative(rp_window_dim w, int64_t size) {
+  return RP_MIN(w.low, w.high) == 0 && RP_MAX(w.low, w.high) == w.size - 1 && w.size >= size &&
+         w.stride == 1;
+}
+
+/* Whether each element is in just one window, as in the partial sums of XLA's long reductions. */
+static bool is_tiling(rp_window_dim w, int64_t size) {
+  return w.low == 0 && w.high == 0 && w.stride == w.size && size % w.size == 0;
+}
+
+static rp_status select_tiling(const rp_instr *instr, int d, const rp_selector *selector,
+                               rp_kernel *out) {
+  const rp_shape *shape = rp_result_shape(instr, 0);
+  const rp_reduce_pass whole = {rp_dims_product(shape, 0, d + 1), instr->attr.window.at[d].size,
+                                rp_dims_product(shape, d + 1, shape->count), 1};
+  pass_list passes = {.count = 0};
+  add_passes(&passes, whole, rp_fold_of(instr) != RP_FOLD_REGION);
+  return select_passes(instr, &passes, selector, out);
 }
 
 static rp_status select_cumulative(const rp_instr *instr, int d, const rp_selector *selector,
@@ -151,8 +183,12 @@ static rp_status plan_windows(const rp_instr *instr, const rp_shape *windows, rp
 
 static rp_status select_reduce_window(const rp_instr *instr, const rp_selector *selector,
                                       rp_kernel *out) {
-  const int d = cumulative_dimension(instr);
-  if (d >= 0) return select_cumulative(instr, d, selector, out);
+  const int d = sole_dimension(instr->attr.window);
+  const int64_t size = d < 0 ? 0 : instr->operands[0]->shape.dims[d];
+  if (size && is_cumulative(instr->attr.window.at[d], size))
+    return select_cumulative(instr, d, selector, out);
+  if (size && is_tiling(instr->attr.window.at[d], size))
+    return select_tiling(instr, d, selector, out);
   rp_window_params p = {0};
   RP_TRY(plan_windows(instr, rp_result_shape(instr, 0), &p, selector, out));
   return RP_USE_KERNEL(selector, out, p, rp_reduce_window_kernel);
