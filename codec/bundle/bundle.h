@@ -39,6 +39,7 @@ typedef struct {
   RP_LIST(const rp_case *) cases;
   RP_LIST(const rp_code *) code;
   rp_map case_names, targets;
+  int last_number; /* where the search for a case's name stopped, so that it stays linear */
 } rp_function_record;
 
 struct rp_bundle {

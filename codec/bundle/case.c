@@ -105,9 +105,10 @@ static rp_status settle_case(const adding *job, rp_case *added) {
                         rp_module_result_shape(job->record->function.module), job->env);
 }
 
-static const char *unused_number(rp_arena *arena, const rp_function_record *record) {
-  for (int number = record->cases.count;; number++) {
-    const char *name = rp_arena_format(arena, "%d", number);
+static const char *unused_number(rp_arena *arena, rp_function_record *record) {
+  for (record->last_number = RP_MAX(record->last_number, record->cases.count);;
+       record->last_number++) {
+    const char *name = rp_arena_format(arena, "%d", record->last_number);
     if (!rp_map_get(&record->case_names, name, strlen(name))) return name;
   }
 }

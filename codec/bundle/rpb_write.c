@@ -15,6 +15,7 @@ typedef struct {
   rp_arena arena; /* guarded */
   rp_blob_writer blobs;
   RP_LIST(rp_buffer) modules; /* kept, so that a later blob can be compared with them */
+  rp_map module_blobs;        /* since functions may share a module */
   rp_buffer shape;
   const rp_env *env;
 } writer;
@@ -163,11 +164,19 @@ static rp_status write_case(writer *w, const rp_function *function, const rp_cas
 }
 
 static rp_status write_module(writer *w, const rp_module *module, uint64_t *index) {
+  void **known = rp_map_slot(&w->module_blobs, &w->arena, &module, sizeof module);
+  if (*known) {
+    *index = *(uint64_t *)*known;
+    return RP_OK;
+  }
+  uint64_t *blob = *known = RP_NEW(&w->arena, uint64_t, 1);
   RP_PUSH(&w->arena, w->modules, rp_buffer_make(w->env));
   rp_buffer *encoded = &w->modules.at[w->modules.count - 1];
   RP_TRY(rp_module_to_buffer(module, encoded, w->env));
-  return rp_blob_writer_add(&w->blobs, (rp_blob_content){.bytes = {encoded->data, encoded->size}},
-                            index);
+  RP_TRY(rp_blob_writer_add(&w->blobs, (rp_blob_content){.bytes = {encoded->data, encoded->size}},
+                            blob));
+  *index = *blob;
+  return RP_OK;
 }
 
 static rp_status write_function(writer *w, const rp_function *function, rp_bytes *out) {

@@ -20,7 +20,7 @@ RP_MUST_USE rp_status rp_source_open(const char *path, rp_source **out, const rp
 RP_MUST_USE rp_status rp_source_wrap(rp_bytes bytes, bool copy, rp_source **out, const rp_env *env);
 rp_source *rp_source_retain(rp_source *source);
 /* Takes a `void *` so that it can be the release function of a borrowed literal. Accepts NULL. */
-void rp_source_release(void *source);
+void rp_source_release(void *released);
 
 /* What messages call the input at `path`. */
 const char *rp_input_name(const char *path);

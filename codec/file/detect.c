@@ -194,6 +194,19 @@ static bool is_safetensors(rp_bytes bytes) {
   return length >> 32 == 0 && ((const char *)bytes.data)[sizeof length] == '{';
 }
 
+const char *rp_foreign_content(rp_bytes bytes) {
+  static const char *const rows[][2] = {
+      {"\xff\xfe", "the text is in UTF-16; save it as UTF-8"},
+      {"\xfe\xff", "the text is in UTF-16; save it as UTF-8"},
+      {"\x1f\x8b\x08", "the file is compressed with gzip; expand it first"},
+      {"\x28\xb5\x2f\xfd", "the file is compressed with zstd; expand it first"},
+      {"version https://git-lfs", "the file is only a Git LFS pointer; fetch its content first"},
+  };
+  for (size_t i = 0; i < RP_COUNT(rows); i++)
+    if (starts_with(bytes, rows[i][0])) return rows[i][1];
+  return NULL;
+}
+
 rp_format rp_format_from_content(rp_bytes bytes) {
   if (starts_with(bytes, "\x89RPB")) return RP_FORMAT_BUNDLE;
   if (starts_with(bytes, "\x93NUMPY")) return RP_FORMAT_NPY;

@@ -51,6 +51,8 @@ RP_MUST_USE rp_status rp_output_format(const char *path, const rp_save_options *
 
 /* The format that content shows by itself, or RP_FORMAT_UNKNOWN. */
 rp_format rp_format_from_content(rp_bytes bytes);
+/* What to tell someone whose file is of a well-known kind that is not read, or NULL. */
+const char *rp_foreign_content(rp_bytes bytes);
 /* The format of a file: by name, then by content. `path` may be NULL. */
 rp_format rp_format_detect(const char *path, rp_bytes bytes);
 /* Whether bytes are an xla.HloModuleProto, as opposed to a message that holds one. */

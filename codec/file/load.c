@@ -20,14 +20,18 @@ rp_status rp_input_format(const rp_input *input, rp_format *out, const rp_env *e
   /* The parser of a bundle's text can say where a .txt stops being one. */
   if (*out == RP_FORMAT_UNKNOWN && input->path) *out = rp_format_from_path(input->path);
   if (*out != RP_FORMAT_UNKNOWN) return RP_OK;
+  const char *foreign = rp_foreign_content(input->bytes);
+  if (foreign) return rp_fail(env, RP_INVALID, "%s", foreign);
   return rp_fail(env, RP_INVALID,
                  "neither its name nor its content tells its format; name that with --from");
 }
 
-/* A file that cannot be read as its name says may simply be misnamed. */
+/* A file that cannot be read as its name says may be misnamed, or wrapped in another format. */
 static rp_status suggest_format(const rp_input *input, rp_format taken, rp_status status,
                                 const rp_env *env) {
   if (status != RP_INVALID) return status;
+  const char *foreign = rp_foreign_content(input->bytes);
+  if (foreign) return rp_fail(env, status, "%s", foreign);
   rp_format shown = rp_format_from_content(input->bytes);
   if (shown == RP_FORMAT_UNKNOWN || shown == taken) return status;
   return rp_context(env, status, "read as %s, though it looks like %s", rp_format_name(taken),

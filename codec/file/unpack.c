@@ -11,7 +11,7 @@
 #include "codec/proto/literal_proto.h"
 
 #define INDEX_NAME "bundle.txt"
-enum { LONGEST_LABEL = 96 };
+enum { LONGEST_LABEL = 96, MOST_SYNCED_SINGLY = 64 };
 
 typedef struct written_part {
   const char *path;
@@ -158,15 +158,19 @@ static rp_status prepare_folder(unpacking *job, bool *made) {
   return unlink(index) == 0 || errno == ENOENT ? RP_OK : rp_fail_system(job->env, "write", errno);
 }
 
+static rp_status sync_path(const char *path, int (*sync)(int fd), const rp_env *env) {
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  int error_number = fd < 0 || (sync(fd) != 0 && errno != EINVAL) ? errno : 0;
+  if (fd >= 0) close(fd);
+  return error_number ? rp_context(env, rp_fail_system(env, "write", error_number), "%s", path)
+                      : RP_OK;
+}
+
+/* Each sync waits for the disk, so for many files one of the whole file system is quicker. */
 static rp_status sync_parts(const unpacking *job) {
-  for (const written_part *part = job->written; part; part = part->next) {
-    int fd = open(part->path, O_RDONLY | O_CLOEXEC);
-    int error_number = fd < 0 || (fsync(fd) != 0 && errno != EINVAL) ? errno : 0;
-    if (fd >= 0) close(fd);
-    if (error_number)
-      return rp_context(job->env, rp_fail_system(job->env, "write", error_number), "%s",
-                        part->path);
-  }
+  if (job->count > MOST_SYNCED_SINGLY) return sync_path(job->folder, syncfs, job->env);
+  for (const written_part *part = job->written; part; part = part->next)
+    RP_TRY(sync_path(part->path, fsync, job->env));
   return RP_OK;
 }
 

@@ -26,8 +26,8 @@ def xxh64(data):
     if stripes:
         lanes = [P1 + P2, P2, 0, -P1]
         for words in struct.iter_unpack("<4Q", data[:stripes]):
-            lanes = [mix(lane, word) for lane, word in zip(lanes, words)]
-        state = sum(rotate(lane, bits) for lane, bits in zip(lanes, (1, 7, 12, 18)))
+            lanes = [mix(lane, word) for lane, word in zip(lanes, words, strict=True)]
+        state = sum(rotate(lane, bits) for lane, bits in zip(lanes, (1, 7, 12, 18), strict=True))
         for lane in lanes:
             state = (state ^ mix(0, lane)) * P1 + P4
     state, rest = state + len(data), data[stripes:]

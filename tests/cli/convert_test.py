@@ -8,7 +8,7 @@ import subprocess
 import time
 import unittest
 
-from harness import PROGRAMS, REPRISE, ROOT, CommandTest
+from harness import PROGRAMS, REPRISE, ROOT, SANITIZED, CommandTest
 
 WHOLE = ROOT / "tests" / "data" / "bundle" / "whole.rpb"
 TINY = PROGRAMS / "tiny_add.snapshot.pb"
@@ -16,6 +16,11 @@ MESSAGES = ["tensor", "literal", "argument"]
 VALUE_FORMATS = ["rpb", "txt", "npy", "npz", "safetensors"] + [f"{m}.{s}" for m in MESSAGES for s in ("pb", "pbtxt")]
 SNAPSHOT_FORMATS = ["rpb", "txt", "snapshot.pb", "snapshot.pbtxt", "unopt.pb", "unopt.pbtxt", "framed.pb"]
 MODULE_FORMATS = ["hlo", "hlo.pb", "hlo.pbtxt"]
+
+
+def partners(first, formats):
+    """All formats; but a sanitized process is slow to start, so there just the one before."""
+    return [formats[formats.index(first) - 1]] if SANITIZED else formats
 
 
 class Convert(CommandTest):
@@ -27,7 +32,7 @@ class Convert(CommandTest):
         self.reprise("convert", "start.txt", "want.npy")
         for first in VALUE_FORMATS:
             self.reprise("convert", "start.txt", f"a.{first}")
-            for second in VALUE_FORMATS:
+            for second in partners(first, VALUE_FORMATS):
                 self.reprise("convert", f"a.{first}", f"{first}.{second}")
                 self.reprise("convert", f"{first}.{second}", "got.npy", "--force")
                 self.assertEqual((self.folder / "got.npy").read_bytes(), (self.folder / "want.npy").read_bytes())
@@ -36,7 +41,7 @@ class Convert(CommandTest):
         module = self.text_of(TINY, "--to", "hlo")
         for first in SNAPSHOT_FORMATS + MODULE_FORMATS:
             self.reprise("convert", TINY, f"a.{first}")
-            for second in SNAPSHOT_FORMATS + MODULE_FORMATS:
+            for second in partners(first, SNAPSHOT_FORMATS + MODULE_FORMATS):
                 self.reprise("convert", f"a.{first}", f"{first}.{second}")
                 text = self.text_of(f"{first}.{second}")
                 self.assertIn(module.splitlines()[-3].strip(), text)

@@ -87,6 +87,10 @@ static void foreign_files_are_named_so(void **state) {
   write_file("picture", BYTES("\x89PNG\r\n\x1a\n"));
   assert_fails(rp_bundle_load("picture", NULL, NULL, &bundle, &test_error), RP_INVALID,
                "picture: neither its name nor its content");
+  write_file("wide.txt", BYTES("\xff\xfev\0"));
+  assert_fails(rp_bundle_load("wide.txt", NULL, NULL, &bundle, &test_error), RP_INVALID, "UTF-16");
+  write_file("a.rpb.gz", BYTES("\x1f\x8b\x08\0"));
+  assert_fails(rp_bundle_load("a.rpb.gz", NULL, NULL, &bundle, &test_error), RP_INVALID, "gzip");
   write_file("empty.rpb", BYTES(""));
   assert_fails(rp_bundle_load("empty.rpb", NULL, NULL, &bundle, &test_error), RP_INVALID,
                "empty.rpb: the file is empty");

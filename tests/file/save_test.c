@@ -1,6 +1,7 @@
 /* Saving and unpacking: whatever goes wrong, the old file is whole and nothing is left behind. */
+#include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -11,6 +12,15 @@
 #define FOLDER_TEST(name) cmocka_unit_test_setup_teardown(name, enter_new_folder, remove_folder)
 
 static const rp_save_options force = {.struct_size = sizeof force, .force = 1};
+
+/* Hiding /proc makes the library use a named temporary file, as on some file systems it must. */
+static bool hide_proc;
+
+int access(const char *name, int type) {
+  return hide_proc && strncmp(name, "/proc", strlen("/proc")) == 0
+             ? -1
+             : faccessat(AT_FDCWD, name, type, 0);
+}
 
 /* Saves a megabyte. */
 static rp_status save(const char *path, const rp_save_options *how) {
@@ -97,11 +107,11 @@ static void cancelling_or_killing_leaves_the_old_file(void **state) {
   assert_int_equal(waitpid(child, &ending, 0), child);
   assert_true(WIFSIGNALED(ending) && WTERMSIG(ending) == SIGKILL);
   /* Where files cannot be made without a name, a hidden one remains. */
-  char partial[64];
-  for (unsigned serial = 0; serial < 100; serial++) {
-    snprintf(partial, sizeof partial, ".reprise-%ld-%u.partial", (long)child, serial);
-    unlink(partial);
-  }
+  glob_t partial;
+  int found = glob(".reprise-*.partial", 0, NULL, &partial);
+  assert_true(found == 0 || !hide_proc);
+  if (found == 0) unlink(partial.gl_pathv[0]);
+  globfree(&partial);
   assert_only_the_old_file("a.npy");
 }
 
@@ -203,5 +213,7 @@ int main(void) {
       FOLDER_TEST(a_text_names_only_files_below_it),
       FOLDER_TEST(any_allocation_may_fail),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  int failed = cmocka_run_group_tests(tests, NULL, NULL);
+  hide_proc = true;
+  return failed + cmocka_run_group_tests(tests, NULL, NULL);
 }

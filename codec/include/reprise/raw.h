@@ -1,6 +1,6 @@
-/* Reads the arrays of a .rpb file where they lie, with no heap and about 8 KB of stack, as firmware
- * must. The arrays have to be stored raw (`reprise convert --storage raw`); a compressed one is
- * RP_UNSUPPORTED. They are 64-byte aligned if `file` is. Modules are not looked at. */
+/* Reads the arrays of a .rpb file where they lie, with no heap and under 10 KB of stack, as
+ * firmware must. The arrays have to be stored raw (`reprise convert --storage raw`); a compressed
+ * one is RP_UNSUPPORTED. They are 64-byte aligned if `file` is. Modules are not looked at. */
 #ifndef REPRISE_RAW_H
 #define REPRISE_RAW_H
 
