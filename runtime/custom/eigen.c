@@ -1,4 +1,5 @@
 /* LAPACK's eigenproblems, and the reductions that lead up to them. */
+#include <math.h>
 #include <string.h>
 
 #include "runtime/custom/batched.h"
@@ -8,22 +9,42 @@
 
 static void syevd(rp_problem *x) {
   const rp_batch *b = x->batch;
-  if (b->n > MOST_ORDER_UNDIVIDED && !rp_may_iterate(x, x->at[1], b->n, b->option[1], x->at[3]))
-    return;
+  int *info = b->array_count > 3 ? x->at[3] : &x->info;
+  if (b->n > MOST_ORDER_UNDIVIDED && !rp_may_iterate(x, x->at[1], b->n, b->option[1], info)) return;
   RP_FORTRAN(b->routine, &b->option[0], &b->option[1], &b->n, x->at[1], RP_LEADING(b->n), x->at[2],
              x->work, &x->work_size, x->real_work, b->is_complex ? RP_INT((int)b->real_work) : NULL,
-             x->integer_work, RP_INT((int)b->integer_work), x->at[3]);
+             x->integer_work, RP_INT((int)b->integer_work), info);
 }
 
-void rp_setup_syevd(rp_setup *setup) {
-  rp_batch batch = {.asks_for_work = true};
-  batch.option[0] = setup->for_gpu ? 'V' : rp_letter_attribute(setup, "mode", "VN");
-  batch.option[1] = rp_triangle_attribute(setup);
-  if (!rp_bind(setup, &batch, "Tnn > 0 Rn I")) return;
+/* Eigh has no `info`, so a failure shows in its eigenvalues. */
+static void eigh(rp_problem *x) {
+  x->info = 0;
+  syevd(x);
+  for (int i = 0; x->info && x->work_size >= 0 && i < x->batch->n; i++)
+    rp_set_real(x->batch, x->at[2], i, NAN);
+}
+
+static void set_up_symmetric(rp_setup *setup, char mode, char triangle, const char *signature,
+                             void (*solve)(rp_problem *problem)) {
+  rp_batch batch = {.asks_for_work = true, .option = {mode, triangle}};
+  if (!rp_bind(setup, &batch, signature)) return;
   int64_t n = batch.n;
   batch.real_work = 1 + 5 * n + 2 * n * n;
   batch.integer_work = 3 + 5 * n;
-  rp_solve_with(setup, &batch, syevd, "syevd", "heevd");
+  rp_solve_with(setup, &batch, solve, "syevd", "heevd");
+}
+
+void rp_setup_syevd(rp_setup *setup) {
+  char mode = setup->for_gpu ? 'V' : rp_letter_attribute(setup, "mode", "VN");
+  set_up_symmetric(setup, mode, rp_triangle_attribute(setup), "Tnn > 0 Rn I", syevd);
+}
+
+/* Its config is "lower,sort,iterations,tolerance". */
+void rp_setup_eigh(rp_setup *setup) {
+  rp_bytes config = setup->instr->backend_config;
+  char lower = config.size ? *(const char *)config.data : '\0';
+  rp_require(setup, lower == '0' || lower == '1', "its config does not start with 0 or 1");
+  set_up_symmetric(setup, 'V', lower == '1' ? 'L' : 'U', "Tnn > 0 Rn", eigh);
 }
 
 /* Where geev puts its answers. `imaginary` is NULL for a complex matrix. */

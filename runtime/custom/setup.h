@@ -36,8 +36,8 @@ rp_setup_fn rp_setup_getrf, rp_setup_potrf, rp_setup_geqrf, rp_setup_geqp3, rp_s
 /* svd.c */
 rp_setup_fn rp_setup_gesdd, rp_setup_gesvd, rp_setup_gesvdj;
 /* eigen.c */
-rp_setup_fn rp_setup_syevd, rp_setup_geev, rp_setup_packed_geev, rp_setup_gees, rp_setup_gehrd,
-    rp_setup_sytrd;
+rp_setup_fn rp_setup_syevd, rp_setup_eigh, rp_setup_geev, rp_setup_packed_geev, rp_setup_gees,
+    rp_setup_gehrd, rp_setup_sytrd;
 /* sparse.c */
 rp_setup_fn rp_setup_sparse_product;
 /* native.c */

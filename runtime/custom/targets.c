@@ -36,6 +36,10 @@ static const rp_builtin builtins[] = {
      "SVD, by divide and conquer, giving V and not its adjoint."},
     {"lapack_[sd]syevd_ffi lapack_[cz]heevd_ffi cusolver_syevd_ffi", rp_setup_syevd,
      "Symmetric or Hermitian eigenproblem."},
+    {"Qr", rp_setup_geqrf, "QR factors, as XLA's own libraries and TensorFlow ask for them."},
+    {"ProductOfElementaryHouseholderReflectors", rp_setup_orgqr, "Q from the reflectors of `Qr`."},
+    {"Eigh", rp_setup_eigh,
+     "Symmetric or Hermitian eigenproblem, always sorted. A vector's sign may differ from XLA's."},
     {"lapack_[sdcz]geev_ffi cuhybrid_eig_real cuhybrid_eig_comp", rp_setup_geev,
      "General eigenproblem."},
     {"cusolver_geev_ffi", rp_setup_packed_geev,
@@ -57,6 +61,11 @@ static const rp_builtin builtins[] = {
 
 const rp_builtin *rp_builtin_at(size_t index) {
   return index < RP_COUNT(builtins) ? &builtins[index] : NULL;
+}
+
+bool rp_builtin_leaves_layouts_open(const char *target) {
+  return strcmp(target, "Qr") == 0 || strcmp(target, "Eigh") == 0 ||
+         strcmp(target, "ProductOfElementaryHouseholderReflectors") == 0;
 }
 
 static rp_type type_of_letter(char letter) {

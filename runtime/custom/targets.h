@@ -19,6 +19,10 @@ const rp_builtin *rp_builtin_at(size_t index);
 /* The function that sets up a target, or NULL. Notes in `setup` what the name itself says. */
 rp_setup_fn *rp_builtin_find(const char *target, rp_setup *setup);
 
+/* Whether a target is one that XLA itself turns into plain HLO, so that a module may give its
+ * matrices in any layout. Its kernel still needs them column by column. */
+bool rp_builtin_leaves_layouts_open(const char *target);
+
 /* Gives one warning if a verified module has Python callbacks that will be skipped. */
 void rp_warn_of_skipped_calls(const rp_module *module, const rp_registry *registry,
                               const rp_env *env);

@@ -1,4 +1,5 @@
 /* From HLO to flat form: tuples are taken apart, calls inlined, layouts made explicit. */
+#include "runtime/custom/targets.h"
 #include "runtime/passes/layouts.h"
 #include "runtime/passes/precision.h"
 
@@ -162,22 +163,44 @@ static value lower_conditional(flattener *f, rp_graph *g, const rp_instr *instr,
   return results_of(g, conditional, &instr->shape, LOGICAL);
 }
 
+/* The same shape with its batches outermost, and any matrix of `rank` in column-major order. */
+static const rp_shape *by_columns(rp_arena *arena, const rp_shape *shape, int rank) {
+  rp_shape *laid = rp_arena_copy(arena, shape, 1, sizeof *shape);
+  if (shape->type == RP_TYPE_TUPLE) {
+    rp_shape *elements = RP_NEW(arena, rp_shape, shape->count);
+    for (int i = 0; i < shape->count; i++)
+      elements[i] = *by_columns(arena, &shape->elements[i], rank);
+    laid->elements = elements;
+    return laid;
+  }
+  int64_t *order = RP_NEW(arena, int64_t, shape->count);
+  bool is_matrix = shape->count == rank && rank >= 2;
+  for (int i = 0; i < shape->count; i++)
+    order[is_matrix && i < 2 ? 1 - i : i] = shape->count - 1 - i;
+  laid->minor_to_major = order;
+  return laid;
+}
+
 static value lower_custom_call(flattener *f, rp_graph *g, const rp_instr *instr,
                                const value *operands) {
   const rp_custom_call_attr *attr = &instr->attr.custom_call;
   rp_instr_list leaves = {0};
   shape_list logical = {0};
+  bool is_open = instr->operand_count && rp_builtin_leaves_layouts_open(attr->target);
+  int rank = is_open ? instr->operands[0]->shape.count : 0;
+  const rp_shape *result = is_open ? by_columns(f->arena, &instr->shape, rank) : &instr->shape;
   for (int i = 0; i < instr->operand_count; i++) {
     const rp_shape *shape =
         attr->constrains_layouts ? &attr->operand_layouts[i] : &instr->operands[i]->shape;
+    if (is_open) shape = by_columns(f->arena, shape, rank);
     take_apart(g, operands[i], shape, PHYSICAL, &leaves);
     list_leaves(f->arena, shape, &logical);
   }
-  list_leaves(f->arena, &instr->shape, &logical);
-  rp_instr *call = copy_with(f, g, instr, flat_tuple(g, &instr->shape, PHYSICAL), leaves);
+  list_leaves(f->arena, result, &logical);
+  rp_instr *call = copy_with(f, g, instr, flat_tuple(g, result, PHYSICAL), leaves);
   call->attr.custom_call.operand_layouts = logical.at;
   call->attr.custom_call.operand_layout_count = logical.count;
-  return results_of(g, call, &instr->shape, PHYSICAL);
+  return results_of(g, call, result, PHYSICAL);
 }
 
 static value make_token(rp_graph *g) {
