@@ -1,5 +1,7 @@
 #include "runtime/client/execution.h"
 
+#include <string.h>
+
 #include "runtime/client/profile.h"
 #include "runtime/client/record.h"
 
@@ -24,6 +26,29 @@ static rp_status make_result(rp_execution *execution, const rp_env *env) {
   return RP_OK;
 }
 
+static void describe_launch(rp_launch *launch, const rp_executable *executable, void **leaves) {
+  launch->program = executable->program;
+  launch->variant = launch->device->client->platform->variant(executable->program);
+  launch->arguments = leaves;
+  launch->argument_count = executable->argument_leaf_count;
+  launch->results = leaves + launch->argument_count;
+  launch->result_count = executable->result->leaf_count;
+}
+
+static void apply_options(rp_execution *execution, const rp_execute_options *options) {
+  rp_launch *launch = &execution->launch;
+  launch->canceller = rp_canceller_retain(options->canceller);
+  launch->deadline = options->timeout_ns ? rp_deadline_in(options->timeout_ns) : RP_NEVER;
+  launch->max_polls = options->max_polls;
+  launch->infeed_is_complete = options->infeed_is_complete;
+  launch->timed = options->profile;
+  execution->profile_out = options->profile;
+  if (options->profile) execution->called_at = rp_now();
+  execution->own_allocator = options->allocator;
+  execution->allocator =
+      options->allocator ? options->allocator->memory : launch->device->allocator;
+}
+
 rp_status rp_execution_new(rp_executable *executable, rp_device *device,
                            rp_device_buffer *const *arguments, const rp_execute_options *options,
                            rp_execution **out, const rp_env *env) {
@@ -33,27 +58,14 @@ rp_status rp_execution_new(rp_executable *executable, rp_device *device,
                 leaves * sizeof(void *);
   rp_execution *execution = rp_cache_take(&device->client->cache, size);
   if (!execution) return rp_fail_memory(env);
+  /* Not an initializer, which gcc turns into a string instruction that takes a tenth of a call. */
+  memset(execution, 0, size);
+  execution->size = size;
+  execution->executable = rp_executable_retain(executable);
+  execution->launch.device = device;
   rp_event **waits = (rp_event **)(execution->arguments + count);
-  void **pointers = (void **)(waits + count);
-  *execution = (rp_execution){
-      .launch = {.device = device,
-                 .program = executable->program,
-                 .variant = device->client->platform->variant(executable->program),
-                 .arguments = pointers,
-                 .results = pointers + executable->argument_leaf_count,
-                 .argument_count = executable->argument_leaf_count,
-                 .result_count = executable->result->leaf_count,
-                 .timed = options->profile,
-                 .canceller = rp_canceller_retain(options->canceller),
-                 .deadline = options->timeout_ns ? rp_deadline_in(options->timeout_ns) : RP_NEVER,
-                 .max_polls = options->max_polls,
-                 .infeed_is_complete = options->infeed_is_complete},
-      .executable = rp_executable_retain(executable),
-      .allocator = options->allocator ? options->allocator->memory : device->allocator,
-      .own_allocator = options->allocator,
-      .called_at = options->profile ? rp_now() : 0,
-      .profile_out = options->profile,
-      .size = size};
+  describe_launch(&execution->launch, executable, (void **)(waits + count));
+  apply_options(execution, options);
   rp_status status = pin_arguments(execution, arguments, waits, env);
   if (status == RP_OK) status = make_result(execution, env);
   if (status != RP_OK) {

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SECOND = 1000000000, SPINS_PER_READING = 32, YIELD_AFTER_NS = 2000, STACK_BYTES = 8 << 20 };
+enum { SECOND = 1000000000, SPINS_PER_READING = 32, STACK_BYTES = 8 << 20 };
 
 static uint64_t read_clock(clockid_t clock) {
   struct timespec time;
@@ -33,8 +33,7 @@ static void relax(void) {
 #endif
 }
 
-/* The shortest waits, which matter most, end before the clock is first read. Longer ones yield,
- * since the scheduler may have put the thread that is waited for on this very CPU. */
+/* The shortest waits, which matter most, end before the clock is first read. */
 static bool spin(bool (*ready)(const void *), const void *context, uint64_t nanoseconds) {
   for (uint64_t start = 0;;) {
     for (int i = 0; i < SPINS_PER_READING; i++) {
@@ -44,7 +43,6 @@ static bool spin(bool (*ready)(const void *), const void *context, uint64_t nano
     uint64_t now = rp_now();
     if (!start) start = now;
     if (now - start >= nanoseconds) return false;
-    if (now - start >= YIELD_AFTER_NS) sched_yield();
   }
 }
 
