@@ -23,6 +23,34 @@ foreach(test IN LISTS tests)
     ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
 endforeach()
 
+# The client's conformance suite shares a fixture and a test platform.
+add_library(reprise_client_suite STATIC client/suite.c client/test_platform.c)
+target_link_libraries(reprise_client_suite PUBLIC reprise_test_support)
+list(FILTER tests INCLUDE REGEX ^client/)
+foreach(test IN LISTS tests)
+  get_filename_component(name ${test} NAME_WE)
+  target_link_libraries(client_${name} PRIVATE reprise_client_suite)
+endforeach()
+
+# The manual's examples are C99 and see only the public headers. They must print what their
+# comments say that they do.
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
+foreach(example IN LISTS examples)
+  get_filename_component(name ${example} NAME_WE)
+  add_executable(example_${name} ${example})
+  set_target_properties(example_${name} PROPERTIES C_STANDARD 99)
+  target_compile_options(example_${name} PRIVATE -pedantic)
+  target_link_libraries(example_${name} PRIVATE reprise::runtime)
+  add_test(NAME example_${name} COMMAND example_${name})
+  file(READ ${example} source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${example})
+  string(REGEX MATCHALL "prints: [^*]+ " lines "${source}")
+  list(TRANSFORM lines REPLACE "^prints: (.*) $" "\\1\n")
+  list(JOIN lines "" output)
+  set_tests_properties(example_${name} PROPERTIES TIMEOUT 300 PASS_REGULAR_EXPRESSION "^${output}$"
+    ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
+endforeach()
+
 # FOLDER/NAME_test.py is the test FOLDER_NAME_test_py. Its Python is chosen when it runs.
 set(environment REPRISE=$<TARGET_FILE:reprise> REPRISE_SANITIZE=${REPRISE_SANITIZE}
   XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache PYTHONDONTWRITEBYTECODE=1)
