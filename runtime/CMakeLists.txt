@@ -1,5 +1,14 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(reprise_runtime_objects OBJECT ${sources})
+
+# Generated C holds the same headers as the library's kernels are built from.
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  kernels/abi.h kernels/scalar/*.h ${PROJECT_SOURCE_DIR}/codec/value/minifloat.h)
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
+add_custom_command(OUTPUT embedded.c DEPENDS cpu/embed.cmake ${embedded_paths} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}" -DOUTPUT=embedded.c
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/cpu/embed.cmake)
+
+add_library(reprise_runtime_objects OBJECT ${sources} embedded.c)
 target_include_directories(reprise_runtime_objects PUBLIC include ../codec/include ${PROJECT_SOURCE_DIR})
 
 # Neither flag changes a value; without them, loops that hold a comparison or a root stay scalar.

@@ -16,7 +16,22 @@ typedef rp_instr *rp_rule_fn(rp_graph *g, const rp_instr *instr, rp_instr **oper
 /* Rebuilds a computation through a rule, and then removes its dead code. */
 void rp_rewrite(rp_arena *arena, rp_computation *computation, rp_rule_fn *rule, void *context);
 
+/* All the passes that prepare a module for fusion, in their order. */
+void rp_optimize(rp_flat *flat);
+
 rp_pass rp_remove_dead_code;
+/* Computes small ops on constants now. */
+rp_pass rp_fold_constants;
+/* Replaces ops by simpler ones that give the same bits. */
+rp_pass rp_simplify;
+/* Keeps one of the instructions that compute the same. */
+rp_pass rp_merge_common;
+/* Writes out short loops over whole arrays, so that their steps can fuse. */
+rp_pass rp_unroll_loops;
+/* Computes before a loop what it would compute alike at every step. */
+rp_pass rp_hoist_invariants;
+/* Recasts small products, padded windows and long reductions as what fusion handles well. */
+rp_pass rp_lower_for_fusion;
 /* Gives elementwise ops the scalar in place of its broadcast. Only library kernels take that. */
 rp_pass rp_sink_scalars;
 /* Moves each update after the other readers of the array it updates, so that it needs no copy. */

@@ -8,5 +8,8 @@
 uint64_t rp_operations(const rp_instr *instr);
 /* The bytes of a step's buffers. */
 uint64_t rp_step_bytes(const rp_step *step);
+/* About how long a run of an `interp` plan spends in steps that compiling would speed up. A loop
+ * whose count is not plain is taken to run once. */
+double rp_fusable_nanoseconds(const rp_plan *plan);
 
 #endif

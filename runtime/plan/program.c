@@ -1,5 +1,6 @@
 #include "runtime/plan/program.h"
 
+#include "runtime/cpu/backend.h"
 #include "runtime/custom/targets.h"
 #include "runtime/passes/expand.h"
 #include "runtime/passes/passes.h"
@@ -18,6 +19,12 @@ struct rp_program {
   rp_plan *plan;
   RP_LIST(rp_step_info) profile;
   bool brief;
+  rp_cpu_code code;
+
+  /* Under `auto`: the same on `cpu`, which runs in its place once `promoted`. */
+  rp_program *faster;
+  _Atomic uint64_t spent;
+  atomic_bool tried, promoted;
 };
 
 /* A shape as rp_expand leaves it: an array with a dynamic dimension is followed by its sizes. */
@@ -100,16 +107,62 @@ static rp_status build(void *context) {
   rp_program *program = context;
   const rp_program_options *options = &program->options;
   rp_flat flat = flatten(program);
-  rp_run_pass(&flat, rp_sink_scalars);
-  rp_run_pass(&flat, rp_delay_updates);
   rp_planner planner = {.selector = {&program->arena, options->registry, &program->env},
                         .workers = RP_MAX(options->workers, 1)};
-  RP_TRY(rp_plan_make(&planner, flat.entry,
-                      (rp_plan_options){options->replaces, true, options->concurrent_steps},
-                      &program->plan));
+  rp_plan_options entry = {options->replaces, true, options->concurrent_steps};
+  if (options->engine == RP_ENGINE_CPU) {
+    RP_TRY(rp_cpu_plan(&program->code, &flat, &planner, entry, !options->profile, &program->plan));
+  } else {
+    rp_run_pass(&flat, rp_sink_scalars);
+    rp_run_pass(&flat, rp_delay_updates);
+    RP_TRY(rp_plan_make(&planner, flat.entry, entry, &program->plan));
+  }
   RP_TRY(rp_check_memory(program->plan->workspace, "the run's workspace", &program->env));
   list_steps(program, program->plan, 0, &(rp_map){0});
   program->brief = is_brief(program);
+  return RP_OK;
+}
+
+/* Plans a program on one engine. On `cpu`, its code is still to be loaded. */
+static rp_status make(const rp_module *module, const rp_module *expanded,
+                      rp_program_options options, rp_program **out, const rp_env *env) {
+  rp_program *program = *out = rp_alloc(&env->allocator, sizeof *program);
+  if (!program) return rp_fail_memory(env);
+  *program = (rp_program){.arena = rp_arena_make(env),
+                          .env = *env,
+                          .module = rp_module_retain(module),
+                          .expanded = rp_module_retain(expanded),
+                          .options = options};
+  rp_status status = rp_arena_guard(&program->arena, build, program, env);
+  program->env.error = NULL;
+  return status;
+}
+
+/* Moves an `auto` program to `cpu`, if its code is cached or may be compiled. It runs on without.
+ */
+static void promote(rp_program *program, bool may_compile) {
+  rp_error error;
+  rp_env env = program->env;
+  env.error = &error;
+  if (rp_cpu_load(&program->faster->code, may_compile, &env) != RP_OK && may_compile)
+    rp_warn(&env, "running on interp, since %s", error.message);
+  atomic_store(&program->promoted, rp_cpu_is_loaded(&program->faster->code));
+}
+
+static bool repays_compiling(const rp_program *program, double nanoseconds) {
+  return nanoseconds > (double)rp_cpu_compile_nanoseconds(&program->faster->code);
+}
+
+static rp_status make_auto(const rp_module *module, const rp_module *expanded,
+                           rp_program_options options, rp_program **out, const rp_env *env) {
+  options.engine = RP_ENGINE_INTERP;
+  RP_TRY(make(module, expanded, options, out, env));
+  rp_program *program = *out;
+  options.engine = RP_ENGINE_CPU;
+  RP_TRY(make(module, expanded, options, &program->faster, env));
+  bool at_once = repays_compiling(program, rp_fusable_nanoseconds(program->plan));
+  atomic_store(&program->tried, at_once);
+  promote(program, at_once);
   return RP_OK;
 }
 
@@ -118,15 +171,13 @@ rp_status rp_program_compile(const rp_module *module, const rp_program_options *
   *out = NULL;
   RP_TRY(rp_program_check(module, options->registry, env));
   rp_warn_of_skipped_calls(module, options->registry, env);
-  rp_program *program = rp_alloc(&env->allocator, sizeof *program);
-  if (!program) return rp_fail_memory(env);
-  *program = (rp_program){.arena = rp_arena_make(env),
-                          .env = *env,
-                          .module = rp_module_retain(module),
-                          .options = *options};
-  rp_status status = rp_expand(module, &program->expanded, env);
-  if (status == RP_OK) status = rp_arena_guard(&program->arena, build, program, env);
-  program->env.error = NULL;
+  rp_module *expanded;
+  RP_TRY(rp_expand(module, &expanded, env));
+  rp_program *program = NULL;
+  rp_status status = (options->engine == RP_ENGINE_AUTO ? make_auto : make)(
+      module, expanded, *options, &program, env);
+  if (status == RP_OK) status = rp_cpu_load(&program->code, true, env);
+  rp_module_release(expanded);
   if (status == RP_OK)
     *out = program;
   else
@@ -137,21 +188,26 @@ rp_status rp_program_compile(const rp_module *module, const rp_program_options *
 void rp_program_free(rp_program *program) {
   if (!program) return;
   rp_allocator allocator = program->env.allocator;
+  rp_program_free(program->faster);
+  rp_cpu_free(&program->code);
   rp_arena_free(&program->arena);
   rp_module_release(program->expanded);
   rp_module_release(program->module);
   rp_free(&allocator, program, sizeof *program);
 }
 
-const rp_program *rp_program_current(rp_program *program) { return program; }
+const rp_program *rp_program_current(rp_program *program) {
+  return atomic_load_explicit(&program->promoted, memory_order_acquire) ? program->faster : program;
+}
+
 void rp_program_spent(rp_program *program, uint64_t nanoseconds) {
-  (void)program;
-  (void)nanoseconds;
+  if (!program->faster || atomic_load(&program->promoted) || atomic_load(&program->tried)) return;
+  uint64_t spent = atomic_fetch_add(&program->spent, nanoseconds) + nanoseconds;
+  if (repays_compiling(program, (double)spent) && !atomic_exchange(&program->tried, true))
+    promote(program, true);
 }
-rp_engine rp_program_engine(const rp_program *program) {
-  (void)program;
-  return RP_ENGINE_INTERP;
-}
+
+rp_engine rp_program_engine(const rp_program *program) { return program->options.engine; }
 uint64_t rp_program_workspace(const rp_program *program) {
   return RP_MAX(program->plan->workspace, RP_ALIGNMENT);
 }

@@ -1,0 +1,66 @@
+#include "runtime/cpu/backend.h"
+
+#include <dlfcn.h>
+
+#include "runtime/cpu/cache.h"
+#include "runtime/passes/passes.h"
+
+/* As gcc 12 takes on a 3 GHz core. */
+enum { COMPILER_START_NANOSECONDS = 60000000, COMPILER_BYTE_NANOSECONDS = 20000 };
+
+/* Regions are left to the library kernels that apply them, so only control flow is followed. One
+ * that is a region as well runs there as a plan. */
+static void fuse_from(rp_c_source *source, rp_flat *flat, rp_computation *computation) {
+  rp_flat_computation *marked = (rp_flat_computation *)computation;
+  if (marked->mark == flat->walks) return;
+  marked->mark = flat->walks;
+  rp_fuse(flat->arena, computation, rp_c_emit_group, source);
+  for (int i = 0; i < computation->instrs.count; i++) {
+    const rp_instr *instr = computation->instrs.at[i];
+    for (int c = 0; rp_is_control_flow(instr) && c < instr->callee_count; c++)
+      fuse_from(source, flat, instr->callees[c]);
+  }
+}
+
+rp_status rp_cpu_plan(rp_cpu_code *code, rp_flat *flat, rp_planner *planner,
+                      rp_plan_options options, bool whole_loops, rp_plan **out) {
+  const rp_env *env = planner->selector.env;
+  rp_c_source *source = &code->source;
+  *source = (rp_c_source){
+      .arena = flat->arena, .piece = rp_buffer_make(env), .code = rp_buffer_make(env)};
+  rp_optimize(flat);
+  flat->walks++;
+  fuse_from(source, flat, flat->entry);
+  rp_run_pass(flat, rp_delay_updates);
+  RP_TRY(rp_plan_make(planner, flat->entry, options, out));
+  rp_c_emit_plan(source, *out, whole_loops);
+  if (source->entry_count) code->text = rp_c_finish(source);
+  RP_TRY(rp_buffer_finish(&source->piece, env));
+  return rp_buffer_finish(&source->code, env);
+}
+
+rp_status rp_cpu_load(rp_cpu_code *code, bool may_compile, const rp_env *env) {
+  if (rp_cpu_is_loaded(code)) return RP_OK;
+  void *library;
+  RP_TRY(rp_code_load(code->text, may_compile, &library, env));
+  if (!library) return RP_OK;
+  rp_kernel_fn *const *entries = dlsym(library, "reprise_entries");
+  if (!entries) {
+    dlclose(library);
+    return rp_fail(env, RP_ENVIRONMENT, "the compiled code lacks its entry points");
+  }
+  for (int i = 0; i < code->source.bindings.count; i++)
+    code->source.bindings.at[i].kernel->run = entries[code->source.bindings.at[i].entry];
+  code->library = library;
+  return RP_OK;
+}
+
+uint64_t rp_cpu_compile_nanoseconds(const rp_cpu_code *code) {
+  return COMPILER_START_NANOSECONDS + COMPILER_BYTE_NANOSECONDS * (uint64_t)code->source.code.size;
+}
+
+void rp_cpu_free(rp_cpu_code *code) {
+  if (code->library) dlclose(code->library);
+  rp_buffer_free(&code->source.piece);
+  rp_buffer_free(&code->source.code);
+}

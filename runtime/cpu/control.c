@@ -1,0 +1,258 @@
+/* Finds the kernels that a plan calls, and writes its small loops as C: there, tiny values are
+ * local variables, and generated kernels are called directly. Any other step is handed back to the
+ * plan. */
+#include <inttypes.h>
+
+#include "runtime/cpu/source.h"
+#include "runtime/plan/cost.h"
+#include "runtime/plan/execute.h"
+#include "runtime/select/scalar.h"
+
+enum {
+  LOCAL_BYTES = 128,
+  MOST_STEPS = 200,     /* in one function */
+  LIGHT_WORK = 1 << 16, /* a loop with less to each step is polled only now and then */
+  POLL_MASK = 255
+};
+
+/* The params of a loop's function. Its C declares the same struct. */
+typedef struct {
+  int (*run_step)(const void *step, void *const *buffers, char *scratch, const rp_host *host);
+  const void **table; /* of steps and constants */
+} loop_params;
+
+static int run_step(const void *step, void *const *buffers, char *scratch, const rp_host *host) {
+  return (int)rp_execute_on(step, buffers, scratch, (const rp_run *)host);
+}
+
+typedef struct {
+  rp_c_source *source;
+  rp_map visited; /* plans */
+  bool whole_loops;
+  /* Of the function being written. */
+  RP_LIST(const void *) table;
+  RP_LIST(rp_step *) handed_back;
+  int names;
+} writer;
+
+/* A plan's memory, as C expressions. */
+typedef struct {
+  const char **arguments, **results;
+  uint64_t workspace; /* an offset from `scratch` */
+} frame;
+
+#define LINE(...) rp_c_line(w->source, __VA_ARGS__)
+#define TEXT(...) rp_arena_format(w->source->arena, __VA_ARGS__)
+
+static void write_plan(writer *w, const rp_plan *plan, frame f);
+static void visit_plan(writer *w, const rp_plan *plan);
+
+static rp_c_function *function_of(const rp_step *step) {
+  return step->kind == RP_STEP_KERNEL && step->instr->op == RP_OP_FUSION
+             ? ((const rp_c_fusion *)step->instr->attr.data)->function
+             : NULL;
+}
+
+static bool is_written_out(const rp_step *step) {
+  return step->kind == RP_STEP_WHILE || step->kind == RP_STEP_CONDITIONAL;
+}
+
+/* Takes a step and those inside it from *budget, stopping once that is spent. Returns their work.
+ */
+static double measure(const rp_step *step, int *budget) {
+  double work = step->kind == RP_STEP_CALL ? LIGHT_WORK : 0;
+  if (!is_written_out(step))
+    work += step->kind == RP_STEP_COPY ? (double)rp_step_bytes(step)
+                                       : (double)rp_operations(step->instr);
+  if (step->kind != RP_STEP_COPY && !is_written_out(step) && !function_of(step))
+    work += (double)rp_step_bytes(step);
+  --*budget;
+  for (int c = 0; is_written_out(step) && c < step->instr->callee_count; c++)
+    for (int i = 0; *budget >= 0 && i < step->plans[c]->steps.count; i++)
+      work += measure(step->plans[c]->steps.at[i], budget);
+  return work;
+}
+
+static const char *from_table(writer *w, const void *entry) {
+  RP_PUSH(w->source->arena, w->table, entry);
+  return TEXT("(void *)params->table[%d]", w->table.count - 1);
+}
+
+static const char *in_scratch(writer *w, uint64_t offset) {
+  return TEXT("(void *)(scratch + %" PRIu64 ")", offset);
+}
+
+static bool is_tiny(const rp_slot *slot) { return slot->bytes > 0 && slot->bytes <= LOCAL_BYTES; }
+
+static const char *declare_like(writer *w, const rp_slot *slot) {
+  const char *name = TEXT("v%d", w->names++);
+  w->source->headers |= rp_scalar_type_headers(slot->type);
+  LINE("%s %s[%" PRIu64 "];", rp_storage_c_type(slot->type), name,
+       slot->bytes / rp_type_size(slot->type));
+  return name;
+}
+
+static void write_copy(writer *w, const char *to, const char *from, uint64_t bytes) {
+  if (bytes) LINE("__builtin_memcpy(%s, %s, %" PRIu64 ");", to, from, bytes);
+}
+
+static void write_while(writer *w, const rp_step *step, const char **state, uint64_t scratch) {
+  const rp_plan *body = step->plans[0];
+  int count = step->buffer_count;
+  const char **now = RP_NEW(w->source->arena, const char *, count),
+             **next = RP_NEW(w->source->arena, const char *, count);
+  for (int i = 0; i < count; i++) {
+    const rp_slot *slot = step->buffers[i];
+    if (is_tiny(slot)) {
+      now[i] = declare_like(w, slot);
+      next[i] = body->in_place[i] ? now[i] : declare_like(w, slot);
+      write_copy(w, now[i], state[i], slot->bytes);
+      continue;
+    }
+    now[i] = next[i] = TEXT("v%d", w->names++);
+    LINE("void *%s = %s;", now[i], state[i]);
+    if (body->in_place[i]) continue;
+    next[i] = TEXT("v%d", w->names++);
+    LINE("void *%s = %s;", next[i], in_scratch(w, scratch + step->spares[i]));
+  }
+
+  LINE("for (;;) {");
+  LINE("if (!(++turns & %d) && (status = call->host->poll(call->host))) return status;",
+       measure(step, &(int){MOST_STEPS}) < LIGHT_WORK ? POLL_MASK : 0);
+  const char *flag = declare_like(w, &(rp_slot){.type = RP_TYPE_PRED, .bytes = 1});
+  write_plan(w, step->plans[1], (frame){now, &flag, scratch});
+  LINE("if (!%s[0]) break;", flag);
+  write_plan(w, body, (frame){now, next, scratch});
+  for (int i = 0; i < count; i++) {
+    if (body->in_place[i]) continue;
+    if (is_tiny(step->buffers[i]))
+      write_copy(w, now[i], next[i], step->buffers[i]->bytes);
+    else
+      LINE("{ void *was = %s; %s = %s; %s = was; }", now[i], now[i], next[i], next[i]);
+  }
+  LINE("}");
+
+  for (int i = 0; i < count; i++) {
+    if (rp_is_invariant(body->computation, i)) continue;
+    if (is_tiny(step->buffers[i]))
+      write_copy(w, state[i], now[i], step->buffers[i]->bytes);
+    else
+      LINE("if (%s != %s) __builtin_memcpy(%s, %s, %" PRIu64 ");", now[i], state[i], state[i],
+           now[i], step->buffers[i]->bytes);
+  }
+}
+
+static void write_conditional(writer *w, const rp_step *step, const char **buffers,
+                              uint64_t scratch) {
+  int last = step->instr->callee_count - 1;
+  LINE("switch (*(const int32_t *)%s) {", buffers[0]);
+  for (int b = 0; b <= last; b++) {
+    LINE("%s:", b < last ? TEXT("case %d", b) : "default");
+    write_plan(w, step->plans[b], (frame){buffers + 1, buffers + step->operand_count, scratch});
+    LINE("break;");
+  }
+  LINE("}");
+}
+
+static void write_call(writer *w, rp_step *step, const char **buffers, uint64_t scratch) {
+  const char *list = "";
+  for (int i = 0; i < step->buffer_count; i++)
+    list = TEXT("%s%s%s", list, i ? ", " : "", buffers[i]);
+  rp_c_function *function = function_of(step);
+  if (function && function->rows == 0) {
+    rp_c_need_function(w->source, function, false);
+    LINE("k%d(0, 0, %s, %s);", function->number, in_scratch(w, scratch), list);
+    return;
+  }
+  RP_PUSH(w->source->arena, w->handed_back, step);
+  LINE("if ((status = params->run_step(%s, (void *[]){%s}, %s, call->host))) return status;",
+       from_table(w, step), *list ? list : "0", in_scratch(w, scratch));
+}
+
+static void write_plan(writer *w, const rp_plan *plan, frame f) {
+  const char **names = RP_NEW(w->source->arena, const char *, plan->slots.count);
+  LINE("{");
+  for (int s = 0; s < plan->steps.count; s++) {
+    rp_step *step = plan->steps.at[s];
+    const char **buffers = RP_NEW(w->source->arena, const char *, step->buffer_count);
+    for (int i = 0; i < step->buffer_count; i++) {
+      const rp_slot *slot = step->buffers[i];
+      if (!names[slot->id])
+        names[slot->id] = slot->kind == RP_SLOT_ARGUMENT   ? f.arguments[slot->number]
+                          : slot->kind == RP_SLOT_RESULT   ? f.results[slot->number]
+                          : slot->kind == RP_SLOT_CONSTANT ? from_table(w, slot->data)
+                          : is_tiny(slot)                  ? declare_like(w, slot)
+                                          : in_scratch(w, f.workspace + slot->offset);
+      buffers[i] = names[slot->id];
+    }
+    uint64_t scratch = f.workspace + (step->scratch ? step->scratch->offset : 0);
+    if (step->kind == RP_STEP_COPY)
+      write_copy(w, buffers[1], buffers[0], step->buffers[0]->bytes);
+    else if (step->kind == RP_STEP_WHILE)
+      write_while(w, step, buffers, scratch);
+    else if (step->kind == RP_STEP_CONDITIONAL)
+      write_conditional(w, step, buffers, scratch);
+    else
+      write_call(w, step, buffers, scratch);
+  }
+  LINE("}");
+}
+
+static void bind(writer *w, const rp_kernel *kernel, int entry) {
+  RP_PUSH(w->source->arena, w->source->bindings, (rp_c_binding){(rp_kernel *)kernel, entry});
+}
+
+static void visit_step(writer *w, rp_step *step);
+
+static void write_loop_function(writer *outer, rp_step *step) {
+  rp_c_source *source = outer->source;
+  writer *w = &(writer){.source = source};
+  const char **state = RP_NEW(source->arena, const char *, step->buffer_count);
+  for (int i = 0; i < step->buffer_count; i++) state[i] = TEXT("call->buffers[%d]", i);
+  LINE("(const rp_call *call) {");
+  LINE("const struct { int (*run_step)(const void *, void *const *, char *, const rp_host *); "
+       "const void **table; } *params = call->params;");
+  LINE("char *const scratch = call->scratch;");
+  LINE("unsigned turns = 0;");
+  LINE("int status;");
+  write_while(w, step, state, 0);
+  LINE("return 0;");
+  LINE("}");
+  rp_buffer_format(&source->code, "static int e%d%s", source->entry_count, rp_c_take_piece(source));
+
+  rp_kernel *kernel = RP_NEW(source->arena, rp_kernel, 1);
+  kernel->name = "loop";
+  kernel->params =
+      rp_arena_copy(source->arena, &(loop_params){run_step, w->table.at}, 1, sizeof(loop_params));
+  step->kernel = kernel;
+  bind(w, kernel, source->entry_count++);
+  for (int i = 0; i < w->handed_back.count; i++) visit_step(outer, w->handed_back.at[i]);
+}
+
+static void visit_step(writer *w, rp_step *step) {
+  rp_c_function *function = function_of(step);
+  int budget = MOST_STEPS - step->buffer_count;
+  if (step->kind == RP_STEP_WHILE && w->whole_loops) measure(step, &budget);
+  if (function) {
+    rp_c_need_function(w->source, function, true);
+    bind(w, step->kernel, function->entry);
+  } else if (step->kind == RP_STEP_WHILE && w->whole_loops && budget >= 0) {
+    write_loop_function(w, step);
+  } else {
+    for (int c = 0; step->plans && c < step->instr->callee_count; c++)
+      visit_plan(w, step->plans[c]);
+    for (int r = 0; r < step->region_count; r++)
+      if (step->regions[r].plan) visit_plan(w, step->regions[r].plan);
+  }
+}
+
+static void visit_plan(writer *w, const rp_plan *plan) {
+  void **seen = rp_map_slot(&w->visited, w->source->arena, &plan, sizeof plan);
+  if (*seen) return;
+  *seen = w;
+  for (int i = 0; i < plan->steps.count; i++) visit_step(w, plan->steps.at[i]);
+}
+
+void rp_c_emit_plan(rp_c_source *source, const rp_plan *plan, bool whole_loops) {
+  visit_plan(&(writer){.source = source, .whole_loops = whole_loops}, plan);
+}
