@@ -20,7 +20,12 @@
 #define LANES ((int64_t)(VECTOR_BYTES / sizeof(T)))
 #define PANEL (LANES * TILE_VECTORS)
 #define INLINE static inline __attribute__((always_inline)) TARGET
+/* Unrolled, sanitized loops take minutes to compile. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define UNROLL
+#else
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 /* Subtracting zero changes nothing, not even a zero's sign, so it compiles to a broadcast. */
 #define SPLAT(x) ((x) - (V){0})
 
