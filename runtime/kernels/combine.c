@@ -103,6 +103,16 @@ static int64_t distinct_prefix(int64_t count, const int64_t *offsets) {
   return count;
 }
 
+enum { RUNS_AHEAD = 6, FETCHED_BYTES = 256, CACHE_LINE = 64 };
+
+/* Runs lie anywhere, so the hardware cannot guess the start of the next. */
+static void fetch_run(const rp_combiner *c, int64_t from, int64_t to, int64_t run) {
+  for (int64_t at = 0; at < rp_least(run * c->sizes[0], FETCHED_BYTES); at += CACHE_LINE) {
+    __builtin_prefetch(rp_element_at(c, c->in, 0, from) + at, 0);
+    __builtin_prefetch(rp_element_at(c, c->out, 0, to) + at, 1);
+  }
+}
+
 void rp_combine_in_order(rp_combiner *c, int64_t run, int64_t count, const int64_t *from,
                          const int64_t *to) {
   if (c->assigns) {
@@ -112,11 +122,11 @@ void rp_combine_in_order(rp_combiner *c, int64_t run, int64_t count, const int64
   }
   for (int64_t done = 0, end; done < count; done = end) {
     end = c->loops ? count : done + distinct_prefix(count - done, to + done);
-    if (run == 1)
-      rp_combine_listed(c, end - done, from + done, to + done, 0);
-    else
-      for (int64_t i = done; i < end; i++)
-        rp_combine_blocks(c, (rp_axis){0, from[i], to[i]}, (rp_axis){1, 0, 0}, run);
+    if (run == 1) rp_combine_listed(c, end - done, from + done, to + done, 0);
+    for (int64_t i = done; run > 1 && i < end; i++) {
+      if (i + RUNS_AHEAD < end) fetch_run(c, from[i + RUNS_AHEAD], to[i + RUNS_AHEAD], run);
+      rp_combine_blocks(c, (rp_axis){0, from[i], to[i]}, (rp_axis){1, 0, 0}, run);
+    }
     rp_combine_flush(c);
   }
 }

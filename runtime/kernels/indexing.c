@@ -86,29 +86,45 @@ int rp_gather_kernel(const rp_call *call) {
   return 0;
 }
 
-static void shift_windows(window_starts *w, rp_axis before, rp_axis after) {
-  for (int64_t i = 0; i < w->count; i++) {
-    w->operand[i] += after.from - before.from;
-    w->dense[i] += after.to - before.to;
+/* A task takes the updates to one share of the operand. */
+typedef struct {
+  const rp_call *call;
+  int64_t share;
+} scatter_job;
+
+/* Updates reach each element in the order of their positions, however many shares there are. */
+static void scatter_task(const void *context, int64_t task, int worker) {
+  const scatter_job *job = context;
+  const rp_indexing_params *p = job->call->params;
+  void *const *buffers = job->call->buffers;
+  const int64_t arrays = p->combine.sizes.count;
+  window_starts w, own;
+  rp_combiner c;
+  rp_combiner_start(&c, job->call, worker, buffers + arrays + 1, buffers);
+  for (int64_t position = 0; position < p->position_count; position += p->positions_at_once) {
+    find_windows(p, buffers[arrays], position, 0, &w);
+    for (int64_t run = 0; run < p->run_count && w.count; run++) {
+      const rp_axis at = rp_axes_offsets(rp_part_of(p, p->window), p->window.count, run);
+      own.count = 0;
+      for (int64_t i = 0; i < w.count; i++) {
+        own.operand[own.count] = w.operand[i] + at.from;
+        own.dense[own.count] = w.dense[i] + at.to;
+        own.count += (uint64_t)(w.operand[i] + at.from - task * job->share) < (uint64_t)job->share;
+      }
+      rp_combine_in_order(&c, p->run, own.count, own.dense, own.operand);
+    }
   }
 }
 
-/* Updates reach each element in the order of their positions. */
+/* Every task reads all the indices, so only long runs are shared out, and only those that cannot
+ * overlap in part. */
 int rp_scatter_kernel(const rp_call *call) {
   const rp_indexing_params *p = call->params;
-  const int64_t arrays = p->combine.sizes.count;
-  window_starts w;
-  rp_combiner c;
-  rp_combiner_start(&c, call, 0, call->buffers + arrays + 1, call->buffers);
-  for (int64_t position = 0; position < p->position_count; position += p->positions_at_once) {
-    rp_axis at = {0};
-    find_windows(p, call->buffers[arrays], position, 0, &w);
-    for (int64_t run = 0; run < p->run_count && w.count; run++) {
-      const rp_axis before = at;
-      at = rp_axes_offsets(rp_part_of(p, p->window), p->window.count, run);
-      if (run) shift_windows(&w, before, at);
-      rp_combine_in_order(&c, p->run, w.count, w.dense, w.operand);
-    }
-  }
+  int64_t tasks = 1;
+  if (p->positions_at_once > 1 && p->run >= 16)
+    tasks = rp_least(rp_least(call->host->workers, p->run / 8),
+                     1 + p->position_count * p->run_count * p->run / RP_GRAIN);
+  const scatter_job job = {call, rp_pieces(p->operand_count, tasks)};
+  rp_run_tasks(call->host, scatter_task, &job, tasks);
   return 0;
 }

@@ -12,7 +12,7 @@ typedef struct {
   rp_part batches;   /* the same positions. from: the operand, along batching dimensions */
   rp_part starts;    /* of an index: its largest value. from: the operand. to: its own offset */
   rp_part window;    /* but for its packed runs. from: the operand. to: the dense array */
-  int64_t index_element;
+  int64_t index_element, operand_count;
   int64_t position_count, run_count, run; /* a window is `run_count` runs of `run` elements */
   int64_t positions_at_once;              /* at most RP_LANES */
   int64_t zeroed_count;                   /* of the result, if a gather's operand is empty */

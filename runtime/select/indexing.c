@@ -74,6 +74,7 @@ static void plan_indexing(indexing *x, bool scatters, rp_indexing_params *p,
   /* A batch is taken a run at a time, which would reorder updates that overlap in part. */
   const bool reorders = scatters && overlap;
   p->positions_at_once = reorders ? 1 : RP_MIN(RP_LANES, rp_pieces(RP_GRAIN / 2, p->run));
+  p->operand_count = rp_shape_elements(x->operand);
   p->index_element = rp_element_of(x->indices->type);
   p->positions = RP_ADD_PART(selector, out, *p, x->positions.at, x->positions.count);
   p->batches = RP_ADD_PART(selector, out, *p, x->batches.at, x->batches.count);
