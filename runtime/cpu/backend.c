@@ -6,7 +6,7 @@
 #include "runtime/passes/passes.h"
 
 /* As gcc 12 takes on a 3 GHz core. */
-enum { COMPILER_START_NANOSECONDS = 60000000, COMPILER_BYTE_NANOSECONDS = 20000 };
+enum { COMPILER_START_NANOSECONDS = 80000000, COMPILER_BYTE_NANOSECONDS = 15000 };
 
 /* Regions are left to the library kernels that apply them, so only control flow is followed. One
  * that is a region as well runs there as a plan. */

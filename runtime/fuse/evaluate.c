@@ -32,7 +32,7 @@ rp_point rp_point_at(rp_evaluator *e, const rp_shape *shape, rp_expr *address) {
 
 static rp_expr *element_of(rp_evaluator *e, const rp_instr *instr, rp_point *point) {
   rp_locate(e, &instr->shape, point);
-  return rp_element_at(e, instr, point);
+  return rp_evaluate(e, instr, point);
 }
 
 rp_expr *rp_scalar_of(rp_evaluator *e, const rp_instr *instr) {
@@ -171,7 +171,7 @@ rp_expr *rp_compute_at(rp_evaluator *e, const rp_instr *instr, const rp_point *p
   case RP_OP_REDUCE_WINDOW: return unroll(e, instr, point);
   case RP_OP_RESHAPE:
     from = rp_point_at(e, &instr->operands[0]->shape, point->address);
-    return rp_element_at(e, instr->operands[0], &from);
+    return rp_evaluate(e, instr->operands[0], &from);
   case RP_OP_BROADCAST:
   case RP_OP_DYNAMIC_SLICE:
   case RP_OP_REVERSE:
@@ -184,7 +184,7 @@ rp_expr *rp_compute_at(rp_evaluator *e, const rp_instr *instr, const rp_point *p
   }
   rp_expr **args = RP_NEW(e->fuser->arena, rp_expr *, instr->operand_count);
   for (int k = 0; k < instr->operand_count; k++)
-    args[k] = rp_element_at(e, instr->operands[k], point);
+    args[k] = rp_evaluate(e, instr->operands[k], point);
   return instr->op == RP_OP_MAP ? rp_apply_region(e, instr->callees[0], args)[0]
                                 : apply(e, instr, args);
 }
@@ -225,7 +225,7 @@ static rp_expr *load(rp_evaluator *e, const rp_instr *instr, rp_expr *address) {
                                                   .args = &address});
 }
 
-rp_expr *rp_element_at(rp_evaluator *e, const rp_instr *instr, const rp_point *point) {
+rp_expr *rp_evaluate(rp_evaluator *e, const rp_instr *instr, const rp_point *point) {
   if (e->fuser->roles[instr->index] != RP_INLINED) return load(e, instr, point->address);
   const void *key[] = {instr, point->address};
   rp_expr *value = rp_map_get(&e->nest->computed, key, sizeof key);

@@ -47,7 +47,7 @@ typedef struct {
 void rp_locate(rp_evaluator *e, const rp_shape *shape, rp_point *point);
 rp_point rp_point_at(rp_evaluator *e, const rp_shape *shape, rp_expr *address);
 /* An element of an instruction: loaded, unless it is inlined. */
-rp_expr *rp_element_at(rp_evaluator *e, const rp_instr *instr, const rp_point *point);
+rp_expr *rp_evaluate(rp_evaluator *e, const rp_instr *instr, const rp_point *point);
 rp_expr *rp_scalar_of(rp_evaluator *e, const rp_instr *instr);
 /* An element from the instruction's operands, for ops that can be inlined. */
 rp_expr *rp_compute_at(rp_evaluator *e, const rp_instr *instr, const rp_point *point);

@@ -12,8 +12,8 @@ enum {
   SMALL_POINTS = 1 << 13, /* a stage with more points than this is cut into tiles, */
   SMALL_WORK = 1 << 18,   /* and so is one with more work */
   GOOD_ROWS = 8,
-  NEST_SIZE = 1500, /* expressions; past these sizes the C compiler is no longer linear */
-  GROUP_SIZE = 3000,
+  NEST_SIZE = 500, /* expressions; past these sizes the C compiler is no longer linear */
+  GROUP_SIZE = 700,
   GROUP_NESTS = 48
 };
 

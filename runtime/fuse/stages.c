@@ -103,7 +103,7 @@ static void add_reduction(rp_evaluator *e, const rp_stage *stage, rp_expr *const
                                                   .instr = instr,
                                                   .number = r,
                                                   .loops = UINT64_MAX});
-    arguments[count + r] = rp_element_at(e, instr->operands[r], &from);
+    arguments[count + r] = rp_evaluate(e, instr->operands[r], &from);
   }
   rp_expr **next = rp_apply_region(e, instr->callees[0], arguments);
   for (int r = 0; r < count; r++)
@@ -130,7 +130,7 @@ void rp_add_stores(rp_evaluator *e, const rp_stage *stage, rp_expr *const *indic
   rp_locate(e, &instr->shape, &to);
   if (stage->source) rp_locate(e, &stage->source->shape, &from);
   rp_expr *value =
-      stage->source ? rp_element_at(e, stage->source, &from) : rp_compute_at(e, instr, &to);
+      stage->source ? rp_evaluate(e, stage->source, &from) : rp_compute_at(e, instr, &to);
   RP_PUSH(
       pool->arena, e->nest->stores,
       (rp_store){.array = e->fuser->arrays[instr->index], .address = to.address, .value = value});

@@ -39,6 +39,10 @@ def commas(items: Iterable[object]) -> str:
     return ",".join(map(str, items))
 
 
+def by(items: Iterable[object]) -> str:
+    return "x".join(map(str, items))
+
+
 def braces(items: Iterable[object]) -> str:
     return "{" + commas(items) + "}"
 
@@ -260,10 +264,10 @@ class Computation:
         return self.add("reverse", x.type, x.dims, x.bound, [x], f"dimensions={braces(self.some_axes(x))}")
 
     def slice(self, x: Value) -> Value:
-        starts = [self.random.randint(0, size - part) for size, part in zip(x.dims, self.part_of(x))]
+        starts = [self.random.randint(0, size - part) for size, part in zip(x.dims, self.part_of(x), strict=True)]
         spans = [
             range(a, self.random.choice([n, a + (n - a + 1) // 2]), self.random.choice([1, 1, 1, 2, 3]))
-            for a, n in zip(starts, x.dims)
+            for a, n in zip(starts, x.dims, strict=True)
         ]
         listed = braces(f"[{span.start}:{span.stop}:{span.step}]" for span in spans)
         return self.add("slice", x.type, map(len, spans), x.bound, [x], f"slice={listed}") if x.dims else x
@@ -286,8 +290,8 @@ class Computation:
             (self.random.randint(-odd * (n > 1), 2), self.random.randint(0, 2), self.random.randint(0, odd))
             for n in x.dims
         ]
-        dims = [n + low + high + gap * (n - 1) for n, (low, high, gap) in zip(x.dims, pads)]
-        listed = "x".join("_".join(map(str, pad)) for pad in pads)
+        dims = [n + low + high + gap * (n - 1) for n, (low, high, gap) in zip(x.dims, pads, strict=True)]
+        listed = by("_".join(map(str, pad)) for pad in pads)
         return (
             self.add("pad", x.type, dims, x.bound, [x, self.like(x.type, (), x.bound)], f"padding={listed}")
             if x.dims
@@ -377,8 +381,11 @@ class Computation:
         strides = [self.random.randint(1, 2) for _ in x.dims]
         pads = [self.random.randint(0, size - 1) * self.random.randint(0, 1) for size in sizes]
         x, init, bound, reducer = self.folding(x, math.prod(sizes))
-        dims = ((n + 2 * pad - size) // stride + 1 for n, size, stride, pad in zip(x.dims, sizes, strides, pads))
-        window = f"size={'x'.join(map(str, sizes))} stride={'x'.join(map(str, strides))} pad={'x'.join(f'{p}_{p}' for p in pads)}"
+        dims = (
+            (n + 2 * pad - size) // stride + 1
+            for n, size, stride, pad in zip(x.dims, sizes, strides, pads, strict=True)
+        )
+        window = f"size={by(sizes)} stride={by(strides)} pad={by(f'{pad}_{pad}' for pad in pads)}"
         return self.add("reduce-window", x.type, dims, bound, [x, init], f"window={{{window}}}, {reducer}")
 
     def dot(self, x: Value) -> Value:
@@ -449,7 +456,7 @@ class Computation:
 
 Move = Callable[[Computation, Value], "Value | list[Value]"]
 C = Computation
-MOVES: list[Move] = [C.binary] * 5 + [C.unary, C.reduce, C.normalize] * 2
+MOVES: list[Move] = [*[C.binary] * 5, *[C.unary, C.reduce, C.normalize] * 2]
 MOVES += [C.select, C.convert, C.iota, C.broadcast, C.reshape, C.transpose, C.reverse, C.slice, C.concatenate, C.pad]
 MOVES += [C.dynamic_slice, C.update, C.gather, C.scatter, C.extremes, C.window, C.dot, C.sort]
 NESTED: list[Move] = [C.loop, C.loop, C.branch, C.call]

@@ -59,7 +59,7 @@ def as_numbers(path):
 def compare_back_ends(seed, folder):
     paths = write_case(seed, folder)
     outputs = [folder / f"{backend}.literal.pb" for backend in ("interp", "cpu")]
-    for backend, output in zip(("interp", "cpu"), outputs):
+    for backend, output in zip(("interp", "cpu"), outputs, strict=True):
         reprise("run", *paths, "--backend", backend, "--threads", 1 + seed % 3, "-o", output)
     if outputs[0].read_bytes() != outputs[1].read_bytes() and as_numbers(outputs[0]) != as_numbers(outputs[1]):
         raise AssertionError("interp and cpu differ")
@@ -72,7 +72,7 @@ def compare_with_xla(seed, folder):
     from jaxlib import _jax, xla_client
 
     paths = write_case(seed, folder)
-    # XLA gives no layouts or narrow floats to NumPy as they are, so both sides' results pass through text.
+    # The way through StableHLO takes no layouts, which change no value.
     text = re.sub(r"\]\{[\d,]+\}", "]", paths[0].read_text())
     proto = xla_client.hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto()
     client = backend.get_backend("cpu")

@@ -1,0 +1,169 @@
+"""The `cpu` and `auto` back ends as a user meets them: the compiler, the cache and the generated C."""
+
+import os
+import re
+import shutil
+import subprocess
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
+
+from harness import PROGRAMS, CommandTest
+
+ROWS = """
+sum { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT r = f32[] add(a, b) }
+most { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT r = f32[] maximum(a, b) }
+ENTRY secret_entry {
+  secret_x = f32[300,1000] parameter(0), metadata={op_name="secret */ #error"}
+  z = f32[] constant(0)
+  m = f32[300] reduce(secret_x, z), dimensions={1}, to_apply=most
+  mm = f32[300,1000] broadcast(m), dimensions={0}
+  d = f32[300,1000] subtract(secret_x, mm)
+  p = f32[300,1000] exponential(d)
+  t = f32[300,1000] tanh(p)
+  rows = f32[300] reduce(t, z), dimensions={1}, to_apply=sum
+  columns = f32[1000] reduce(t, z), dimensions={0}, to_apply=sum
+  all = f32[] reduce(t, z), dimensions={0,1}, to_apply=sum
+  square = f32[300,300] dot(t, t), lhs_contracting_dims={1}, rhs_contracting_dims={1}
+  ROOT r = (f32[300], f32[1000], f32[], f32[300,300]) tuple(rows, columns, all, square)
+}
+"""
+DOUBLE = "ENTRY e { x = f32[2] parameter(0)  ROOT y = f32[2] add(x, x) }"
+COUNT = """
+body { i = s32[] parameter(0)  one = s32[] constant(1)  ROOT j = s32[] add(i, one) }
+test { i = s32[] parameter(0)  n = s32[] constant(5000000)  ROOT c = pred[] compare(i, n), direction=LT }
+ENTRY e { z = s32[] constant(0)  ROOT l = s32[] while(z), condition=test, body=body }
+"""
+
+
+class Compiled(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.cache = self.folder / "cache" / "reprise"
+        self.set_environment(XDG_CACHE_HOME=self.cache.parent)
+        self.write("double.hlo", DOUBLE)
+
+    def set_environment(self, **values):
+        patch = mock.patch.dict(os.environ, {name: str(value) for name, value in values.items()})
+        patch.start()
+        self.addCleanup(patch.stop)
+
+    def use_compiler(self, script):
+        path = self.write("compiler", f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        self.set_environment(REPRISE_CC=path)
+
+    def count_compiles(self):
+        log = self.write("calls", "")
+        self.use_compiler(f'echo call >> "{log}"; exec cc "$@"')
+        return lambda: len(log.read_text().split())
+
+    def double(self, backend="cpu"):
+        self.assertIn("{2, 4}", self.reprise("run", "double.hlo", "f32[2] {1, 2}", "--backend", backend).stdout)
+
+    def generated_source(self):
+        self.set_environment(REPRISE_DUMP_C=self.folder)
+        self.reprise("run", self.write("rows.hlo", ROWS), "--random", 1, "--backend", "cpu", "-o", "out.rpb")
+        (source,) = self.folder.glob("*.c")
+        return source
+
+    def test_programs_replay_on_both_back_ends(self):
+        for backend in ("interp", "cpu"):
+            self.assertEqual(self.report("replay", PROGRAMS, "--backend", backend)["passed"], 48)
+
+    def test_code_is_compiled_once_into_a_private_cache(self):
+        compiles = self.count_compiles()
+        self.double()
+        self.double()
+        self.assertEqual(compiles(), 1)
+        self.assertEqual(self.cache.stat().st_mode & 0o777, 0o700)
+        self.assertEqual([entry.suffix for entry in self.cache.iterdir()], [".so"])
+
+    def test_a_damaged_entry_is_compiled_again(self):
+        compiles = self.count_compiles()
+        self.double()
+        (entry,) = self.cache.iterdir()
+        whole = entry.read_bytes()
+        for count, damaged in enumerate([whole[:5000], b"", whole[:4200] + bytes([whole[4200] ^ 1]) + whole[4201:]]):
+            entry.write_bytes(damaged)
+            self.double()
+            self.assertEqual(compiles(), 2 + count)
+
+    def test_a_cache_that_others_can_write_is_not_used(self):
+        compiles = self.count_compiles()
+        self.double()
+        self.cache.chmod(0o777)
+        self.double()
+        self.assertEqual(compiles(), 2)
+
+    def test_a_cache_that_cannot_be_made_costs_only_time(self):
+        self.set_environment(XDG_CACHE_HOME=self.write("file", ""), TMPDIR=self.folder)
+        self.double()
+        self.assertEqual(list(self.folder.glob("reprise-*")), [])
+
+    def test_processes_share_the_cache(self):
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(self.double, ["cpu"] * 4))
+        self.assertEqual(len(list(self.cache.iterdir())), 1)
+
+    def test_cpu_needs_a_working_compiler(self):
+        command = ["run", "double.hlo", "f32[2] {1, 2}", "--backend", "cpu"]
+        self.use_compiler("echo out of cheese; exit 1")
+        self.refuses(command, "compiler", "out of cheese", status=4)
+        self.set_environment(REPRISE_CC="no-such-compiler")
+        self.refuses(command, "no-such-compiler", "REPRISE_CC", status=4)
+
+    def test_auto_compiles_only_what_repays_it(self):
+        compiles = self.count_compiles()
+        self.double("auto")
+        self.assertEqual(compiles(), 0)
+        self.assertIn("5000000", self.reprise("run", self.write("count.hlo", COUNT)).stdout)
+        self.assertEqual(compiles(), 1)
+
+    def test_auto_takes_cached_code(self):
+        command = ["bench", "double.hlo", "f32[2] {1, 2}", "--runs", 1]
+        self.assertEqual(self.report(*command)["backend"], "interp")
+        self.double("cpu")
+        self.assertEqual(self.report(*command)["backend"], "cpu")
+
+    def test_auto_falls_back_with_one_warning(self):
+        self.use_compiler("exit 1")
+        done = self.reprise("run", self.write("count.hlo", COUNT))
+        self.assertIn("5000000", done.stdout)
+        self.assertEqual(done.stderr.count("running on interp"), 1)
+
+    def test_no_text_of_a_module_reaches_the_source(self):
+        self.assertNotIn("secret", self.generated_source().read_text())
+
+    def test_bits_do_not_depend_on_the_threads(self):
+        module = self.write("rows.hlo", ROWS)
+        for backend in ("interp", "cpu"):
+            outputs = [self.folder / f"{backend}{threads}.literal.pb" for threads in (1, 2, 5)]
+            for threads, output in zip((1, 2, 5), outputs, strict=True):
+                self.reprise("run", module, "--random", 1, "--backend", backend, "--threads", threads, "-o", output)
+            self.assertEqual(len({output.read_bytes() for output in outputs}), 1)
+
+    @unittest.skipUnless(shutil.which("gcc"), "gcc is not installed")
+    def test_gcc_reports_the_fused_loops_vectorized(self):
+        source = self.generated_source()
+        lines = source.read_text().splitlines()
+        command = ["gcc", *lines[0].split()[2:-1], "-fopt-info-vec-optimized", source, "-o", self.folder / "out.so"]
+        report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        vectorized = {int(line) for line in re.findall(r":(\d+):\d+: optimized: loop vectorized", report)}
+        checked = 0
+        for start in (i for i, line in enumerate(lines) if line.endswith("#pragma omp simd")):
+            end = next(i for i in range(start, len(lines)) if lines[i].strip() == "}")
+            if re.search(r"exponential|tanh|\bin\d+\[", "".join(lines[start:end])):
+                self.assertTrue(vectorized & set(range(start + 1, end + 2)), "\n".join(lines[start:end]))
+                checked += 1
+        self.assertGreaterEqual(checked, 3)
+
+    @unittest.skipUnless(shutil.which("clang"), "clang is not installed")
+    def test_clang_serves_too(self):
+        self.set_environment(REPRISE_CC="clang")
+        cases = [PROGRAMS / f"{name}.snapshot.pb" for name in ("lstm_scan", "mlp_bf16", "spectral_filter")]
+        self.assertEqual(self.report("replay", *cases, "--backend", "cpu")["passed"], 3)
+
+
+if __name__ == "__main__":
+    unittest.main()
