@@ -89,12 +89,13 @@ def copy_to_fresh_memory(wire: bytes) -> None:
 
 
 def race(name: str, ours: Callable[[], object], peer_name: str, peer: Callable[[], object]) -> None:
+    """Both sides use one thread, and CPU time is disturbed less by other work than the clock is."""
     times: tuple[list[float], list[float]] = ([], [])
     for _ in range(RUNS):
         for action, taken in zip((ours, peer), times, strict=True):
-            start = time.perf_counter()
+            start = time.process_time()
             action()
-            taken.append(time.perf_counter() - start)
+            taken.append(time.process_time() - start)
     mine, theirs = map(statistics.median, times)
     print(f"| {name} | {mine * 1e3:.1f} ms | {peer_name} | {theirs * 1e3:.1f} ms | {theirs / mine:.2f} |", flush=True)
 
