@@ -26,8 +26,10 @@ rp_status rp_cpu_plan(rp_cpu_code *code, rp_flat *flat, rp_planner *planner,
                       rp_plan_options options, bool whole_loops, rp_plan **out) {
   const rp_env *env = planner->selector.env;
   rp_c_source *source = &code->source;
-  *source = (rp_c_source){
-      .arena = flat->arena, .piece = rp_buffer_make(env), .code = rp_buffer_make(env)};
+  *source = (rp_c_source){.arena = flat->arena,
+                          .workers = planner->workers,
+                          .piece = rp_buffer_make(env),
+                          .code = rp_buffer_make(env)};
   rp_optimize(flat);
   flat->walks++;
   fuse_from(source, flat, flat->entry);

@@ -10,6 +10,7 @@ enum {
   VECTOR_ROWS = 64,      /* the least tile along an axis that is vectorized */
   TASK_WORK = 1 << 15,   /* the least that is worth handing to another thread */
   MOST_TASKS = 256,
+  MOST_SCATTER_TASKS = 8,
   STACK_BYTES = 256, /* the largest local array that is not in the scratch */
   INLINED_TEXT = 1 << 16
 };
@@ -18,11 +19,13 @@ static bool is_local(const rp_array *array) { return array->read_inside && !arra
 
 static uint64_t bytes_of(const rp_array *array) { return rp_shape_bytes(&array->instr->shape); }
 
-static int64_t tasks_for(const rp_group *group) {
-  return (int64_t)RP_MAX(RP_MIN(group->work / TASK_WORK, MOST_TASKS), 1);
+/* Each task of a scatter reads all the indices, so it has no more than there are threads. */
+static int64_t tasks_for(const rp_c_source *source, const rp_group *group) {
+  int64_t most = group->nests.at[0]->row ? RP_MIN(source->workers, MOST_SCATTER_TASKS) : MOST_TASKS;
+  return (int64_t)RP_MAX(RP_MIN(group->work / TASK_WORK, (double)most), 1);
 }
 
-static int64_t choose_tile(const rp_group *group) {
+static int64_t choose_tile(const rp_group *group, int64_t tasks) {
   double bytes = 0;
   for (int i = 0; i < group->computes.count; i++)
     if (group->computes.at[i]->escapes || group->computes.at[i]->read_inside)
@@ -37,7 +40,8 @@ static int64_t choose_tile(const rp_group *group) {
     deepest = RP_MAX(deepest, nest->loop_count);
     across |= nest->loop_count > 1 && nest->tiled == nest->loop_count - 1;
   }
-  int64_t rows = group->rows, tile = (rows + tasks_for(group) - 1) / tasks_for(group);
+  int64_t rows = group->rows, tile = (rows + tasks - 1) / tasks;
+  if (group->nests.at[0]->row) return tile;
   if (nests > 1) tile = (int64_t)RP_MIN((double)tile, TILE_BYTES / bytes * (double)rows);
   int64_t grain = across || deepest == 1 ? VECTOR_ROWS : 1;
   tile = RP_MAX(tile / grain, 1) * grain;
@@ -96,15 +100,16 @@ static uint64_t write_locals(rp_c_kernel *kernel) {
 
 rp_fusion *rp_c_emit_group(const rp_group *group, void *context) {
   rp_c_source *source = context;
-  rp_c_kernel kernel = {
-      .source = source, .group = group, .tile = group->rows ? choose_tile(group) : 0};
+  rp_c_kernel kernel = {.source = source,
+                        .group = group,
+                        .tile = group->rows ? choose_tile(group, tasks_for(source, group)) : 0};
   rp_c_function made = {.buffer_count = group->inputs.count + group->outputs.count,
                         .rows = group->rows,
                         .tile = kernel.tile,
                         .tasks = 1,
                         .tiny = true};
   if (group->rows)
-    made.tasks = RP_MIN(tasks_for(group), (group->rows + kernel.tile - 1) / kernel.tile);
+    made.tasks = RP_MIN(tasks_for(source, group), (group->rows + kernel.tile - 1) / kernel.tile);
   write_parameters(&kernel);
   if (group->rows)
     rp_c_line(source, "/* %" PRId64 " rows, %" PRId64 " to a tile, in %" PRId64 " tasks */",

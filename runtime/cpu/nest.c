@@ -11,7 +11,7 @@
  * across a reduced loop are fixed by type, not by the host, so sums come out alike everywhere. */
 enum { LANE_BYTES = 128, COLUMN_BYTES = 256 };
 
-/* Not a loop: it stands for the innermost body, where alone accumulators can be read. */
+/* Not a loop: it stands for the innermost body, where alone what is being updated can be read. */
 #define BODY (UINT64_C(1) << 63)
 
 typedef struct {
@@ -80,6 +80,28 @@ static int store_of(const writer *w, const rp_expr *accumulator) {
   return s;
 }
 
+static bool varies_by_lane(const writer *w, const rp_expr *expr) {
+  return expr->kind == RP_EXPR_CLAMP && w->order.inner >= 0 && expr->loops >> w->order.inner & 1;
+}
+
+/* gcc 12 miscompiles a vectorized gather whose index it has reduced to a comparison: it takes the
+ * mask, -1, for 1. So there the lower bound is `zero`, whose value it cannot see. */
+static const char *clamped(const writer *w, const rp_expr *expr, const char *x) {
+  const char *low = varies_by_lane(w, expr) ? "zero" : "0";
+  const char *capped =
+      TEXT("(%s < %" PRId64 " ? (int64_t)%s : %" PRId64 ")", x, expr->number, x, expr->number);
+  return TEXT("%s > %s ? %s : %s", capped, low, capped, low);
+}
+
+static void declare_zero(const writer *w) {
+  for (int i = 0; i < w->nest->live.count; i++) {
+    if (!varies_by_lane(w, w->nest->live.at[i])) continue;
+    LINE("int64_t zero = 0;");
+    LINE("__asm__(\"\" : \"+r\"(zero));");
+    return;
+  }
+}
+
 static const char *definition_of(const writer *w, const rp_expr *expr) {
   const char *args[3] = {""};
   for (int k = 0; expr->kind != RP_EXPR_LOAD && k < expr->count; k++) {
@@ -89,9 +111,7 @@ static const char *definition_of(const writer *w, const rp_expr *expr) {
   switch (expr->kind) {
   case RP_EXPR_QUOTIENT: return TEXT("(uint64_t)%s / %" PRId64, args[0], expr->number);
   case RP_EXPR_REMAINDER: return TEXT("(uint64_t)%s %% %" PRId64, args[0], expr->number);
-  case RP_EXPR_CLAMP:
-    return TEXT("%s <= 0 ? 0 : %s < %" PRId64 " ? (int64_t)%s : %" PRId64, args[0], args[0],
-                expr->number, args[0], expr->number);
+  case RP_EXPR_CLAMP: return clamped(w, expr, args[0]);
   case RP_EXPR_CONSTANT:
   case RP_EXPR_LOAD: return loaded(w, expr->type, as_stored(w, expr));
   case RP_EXPR_APPLY: return applied(w, expr->instr, args);
@@ -287,13 +307,25 @@ static void reduce_down(writer *w) {
   LINE("}");
 }
 
+/* An index that is out of range is in no tile, and so its update is dropped. */
+static void start_own_row(const writer *w) {
+  const char *row = name_of(w, w->nest->row);
+  if (w->kernel->group->rows)
+    LINE("if ((uint64_t)%s - first < (uint64_t)(end - first)) {", row);
+  else
+    LINE("if ((uint64_t)%s < %" PRId64 ") {", row,
+         w->nest->stores.at[0].array->instr->shape.dims[0]);
+}
+
 void rp_c_emit_nest(const rp_c_kernel *kernel, rp_nest *nest) {
   writer *w = &(writer){kernel, kernel->source, nest, rp_order_loops(kernel, nest), 0};
   int inner = w->order.inner;
   bool reduces = widest_accumulator(nest) > 0;
-  LINE("%s{", kernel->group->rows && nest->tiled < 0 ? "if (first == 0) " : "");
+  LINE("%s{", kernel->group->rows && nest->tiled < 0 && !nest->row ? "if (first == 0) " : "");
+  declare_zero(w);
   define(w, 0);
   uint64_t outer = open_loops(w, reduces ? ~nest->reduced : UINT64_MAX);
+  if (nest->row) start_own_row(w);
   if (reduces && inner >= 0 && nest->reduced >> inner & 1) {
     reduce_across(w);
   } else if (reduces) {
@@ -306,6 +338,7 @@ void rp_c_emit_nest(const rp_c_kernel *kernel, rp_nest *nest) {
     write_body(w, inner);
     LINE("}");
   }
+  if (nest->row) LINE("}");
   close_loops(w, outer);
   LINE("}");
 }

@@ -28,7 +28,8 @@ static bool continues(sums all, int outer, int inner, int64_t extent) {
 
 static void join_loops(const rp_nest *nest, sums all, rp_loop_order *order) {
   for (int inner = nest->loop_count - 1, outer = inner - 1; outer >= 0; outer--) {
-    bool alike = (nest->reduced >> outer & 1) == (nest->reduced >> inner & 1);
+    uint64_t special = nest->reduced | nest->ordered;
+    bool alike = (special >> outer & 1) == (special >> inner & 1);
     if (!alike || inner == order->tiled || !continues(all, outer, inner, order->extents[inner])) {
       inner = outer;
       continue;
@@ -59,7 +60,8 @@ static int pick_inner(const rp_c_kernel *kernel, const rp_nest *nest, sums touch
   int best = -1;
   double least = 0;
   for (int v = 0; v < nest->loop_count; v++) {
-    if (!(order->loops >> v & 1) || (ordered && nest->reduced >> v & 1)) continue;
+    if (!(order->loops >> v & 1) || (ordered && nest->reduced >> v & 1) || nest->ordered >> v & 1)
+      continue;
     int64_t extent = order->extents[v];
     if (v == order->tiled) extent = RP_MAX(extent / kernel->group->rows, 1) * kernel->tile;
     double cost = 1 + nest->live.count / 8.0;

@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct {
   rp_arena *arena;
+  int workers;
   rp_buffer piece;  /* the function being written */
   rp_buffer code;   /* those that are done */
   int depth;        /* of indentation */

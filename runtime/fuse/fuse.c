@@ -34,6 +34,7 @@ static void finish_nest(rp_fuser *f, rp_group *group, rp_nest *nest, rp_map *inp
     mark_live(live, store.init);
   }
   nest->stores.count = kept;
+  if (kept) mark_live(live, nest->row);
   for (int id = nest->pool.count - 1; id >= 0; id--)
     for (int k = 0; live[id] && k < live[id]->count; k++) mark_live(live, live[id]->args[k]);
   for (int id = 0; id < nest->pool.count; id++) {

@@ -42,7 +42,11 @@ typedef struct {
   int loop_count;
   int64_t extents[RP_NEST_LOOPS];
   uint64_t reduced; /* a set of loops */
-  int tiled;        /* the loop that tiles cut, or -1 */
+  /* Of a scatter. The loops over its indices run in order, and a point is stored only if `row` is
+   * among the tile's. */
+  uint64_t ordered;
+  rp_expr *row;
+  int tiled; /* the loop that tiles cut, or -1 */
   RP_LIST(rp_store) stores;
 
   rp_expr_pool pool;
@@ -55,7 +59,7 @@ struct rp_group {
   int position;
   rp_instr *instr; /* if not NULL, this is no kernel, but an instruction that stays as it is */
   int64_t rows;    /* the extent that tiles cut; 0 in a small group */
-  bool in_place;   /* it is one dynamic-update-slice */
+  bool in_place;   /* it is one dynamic-update-slice or scatter */
   int size;        /* in expressions */
   double work;     /* in simple operations */
   RP_LIST(rp_nest *) nests;

@@ -24,7 +24,7 @@ typedef struct {
 void rp_assign_roles(rp_fuser *f);
 /* Whether a reduction is short enough to be written out as one expression. */
 bool rp_is_unrolled(const rp_instr *instr);
-/* Whether a dynamic-update-slice is computed in its operand's memory. */
+/* Whether a dynamic-update-slice or scatter is computed in its operand's memory. */
 bool rp_is_updated_in_place(const rp_instr *instr);
 /* Calls `visit` on each array that computing an element of `instr` reads. */
 void rp_each_source(const rp_fuser *f, const rp_instr *instr,

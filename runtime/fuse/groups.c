@@ -12,6 +12,7 @@ enum {
   SMALL_POINTS = 1 << 13, /* a stage with more points than this is cut into tiles, */
   SMALL_WORK = 1 << 18,   /* and so is one with more work */
   GOOD_ROWS = 8,
+  WIDE_ROW = 16,   /* the least that makes a scatter worth sharing among threads */
   NEST_SIZE = 500, /* expressions; past these sizes the C compiler is no longer linear */
   GROUP_SIZE = 700,
   GROUP_NESTS = 48
@@ -45,8 +46,9 @@ static bool is_reduction(const rp_stage *stage) {
 /* The loops of a stage, without those that run once. A tiny stage has none. */
 static rp_nest loops_of(const rp_stage *stage) {
   rp_nest nest = {.tiled = -1};
-  for (int v = 0; v < stage->loop_count && (is_reduction(stage) || points_of(stage) > RP_TINY);
-       v++) {
+  bool unrolls =
+      points_of(stage) <= RP_TINY && !is_reduction(stage) && stage->instr->op != RP_OP_SCATTER;
+  for (int v = 0; v < stage->loop_count && !unrolls; v++) {
     if (stage->extents[v] == 1) continue;
     nest.reduced |= (stage->reduced >> v & 1) << nest.loop_count;
     nest.extents[nest.loop_count++] = stage->extents[v];
@@ -125,7 +127,8 @@ static bool try_stage(rp_fuser *f, rp_group *group, const rp_stage *stage, bool 
     last->reduced |= loops.reduced;
     return true;
   }
-  if (group->rows == 0) return try_in_new_nest(f, group, loops, -1, stage);
+  if (group->rows == 0 || stage->instr->op == RP_OP_SCATTER)
+    return try_in_new_nest(f, group, loops, -1, stage);
   for (int v = 0; v < loops.loop_count; v++)
     if (loops.extents[v] == group->rows && !(loops.reduced >> v & 1) &&
         try_in_new_nest(f, group, loops, v, stage))
@@ -196,6 +199,10 @@ static void place(rp_fuser *f, const rp_instr *instr, int *last_tiled, int *last
   rp_nest loops = loops_of(largest);
   int tiled = small ? -1 : loop_to_tile(&loops);
   group->rows = tiled < 0 ? 0 : loops.extents[tiled];
+  if (instr->op == RP_OP_SCATTER) {
+    bool wide = rp_shape_elements(&instr->shape) / instr->shape.dims[0] >= WIDE_ROW;
+    group->rows = !small && wide ? instr->shape.dims[0] : 0;
+  }
   group->in_place = rp_is_updated_in_place(instr);
   if (group->rows)
     *last_tiled = group->position;

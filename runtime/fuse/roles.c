@@ -69,6 +69,22 @@ static bool only_grows(const rp_instr *pad) {
   return true;
 }
 
+/* Whether each index is one number that picks a whole row, and the updates are laid out row by row.
+ */
+static bool scatters_rows(const rp_instr *instr) {
+  const rp_indexing *how = &instr->attr.indexing;
+  const rp_shape *shape = &instr->shape, *updates = &instr->operands[2]->shape;
+  const rp_ints first = {&(int64_t){0}, 1};
+  if (instr->operand_count != 3 || !rp_ints_equal(how->index_map, first) ||
+      !rp_ints_equal(how->collapsed_dims, first) || how->operand_batching.count)
+    return false;
+  for (int d = 1; d < shape->count; d++) {
+    int64_t place = updates->count - shape->count + d;
+    if (how->window_dims.at[d - 1] != place || updates->dims[place] != shape->dims[d]) return false;
+  }
+  return rp_compute_type(shape->type) == shape->type && is_scalar_region(instr->callees[0]);
+}
+
 static bool fits(const rp_shape *shape) {
   return rp_is_array(shape) && shape->count <= RP_FUSED_RANK && rp_shape_elements(shape) > 0;
 }
@@ -89,6 +105,7 @@ static rp_role first_role(const rp_instr *instr) {
   case RP_OP_MAP: return is_scalar_region(instr->callees[0]) ? RP_INLINED : RP_OPAQUE;
   case RP_OP_DYNAMIC_UPDATE_SLICE: return RP_STORED;
   case RP_OP_CONCATENATE: return instr->operand_count <= MOST_PIECES ? RP_STORED : RP_OPAQUE;
+  case RP_OP_SCATTER: return scatters_rows(instr) ? RP_STORED : RP_OPAQUE;
   case RP_OP_PAD: return only_grows(instr) ? RP_STORED : RP_OPAQUE;
   case RP_OP_REDUCE:
   case RP_OP_REDUCE_WINDOW:
@@ -216,7 +233,7 @@ static bool reads(const rp_fuser *f, const rp_instr *instr, const rp_instr *arra
 /* Writing a new array is quicker if that is tiny, or if the update fills most of it from a fixed
  * place. */
 bool rp_is_updated_in_place(const rp_instr *instr) {
-  if (instr->op != RP_OP_DYNAMIC_UPDATE_SLICE) return false;
+  if (instr->op != RP_OP_DYNAMIC_UPDATE_SLICE) return instr->op == RP_OP_SCATTER;
   for (int k = 2; k < instr->operand_count; k++)
     if (!rp_constant_integer(instr->operands[k], 0, &(int64_t){0})) return true;
   return elements_of(instr) > RP_TINY && elements_of(instr->operands[1]) < elements_of(instr) / 2;
@@ -253,7 +270,9 @@ void rp_assign_roles(rp_fuser *f) {
       bool in_place = rp_updates_in_place(instrs[i], k) &&
                       (f->roles[i] == RP_OPAQUE || rp_is_updated_in_place(instrs[i]));
       updated[rp_storage_of(operand)->index] |= in_place;
-      if (f->roles[i] == RP_OPAQUE || in_place) store(f, operand);
+      /* Every tile of a scatter reads all its indices. */
+      bool indices = instrs[i]->op == RP_OP_SCATTER && k == 1;
+      if (f->roles[i] == RP_OPAQUE || in_place || indices) store(f, operand);
     }
   }
   for (int i = 0; i < count; i++) {

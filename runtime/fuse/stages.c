@@ -63,6 +63,8 @@ rp_stage_list rp_stages_of(const rp_fuser *f, const rp_instr *instr) {
     rp_stage inner = copy_of(instr, instr->operands[0]);
     for (int d = 0; d < shape->count; d++) inner.to[d] = instr->attr.pad.at[d].low;
     add_framed(f->arena, &stages, inner, instr->operands[1]);
+  } else if (instr->op == RP_OP_SCATTER) {
+    RP_PUSH(f->arena, stages, copy_of(instr, instr->operands[2]));
   } else if (rp_is_updated_in_place(instr)) {
     RP_PUSH(f->arena, stages, copy_of(instr, instr->operands[1]));
   } else if (instr->op == RP_OP_DYNAMIC_UPDATE_SLICE) {
@@ -113,10 +115,42 @@ static void add_reduction(rp_evaluator *e, const rp_stage *stage, rp_expr *const
                        rp_combiner_of(instr->callees[0])});
 }
 
+static void add_scatter(rp_evaluator *e, const rp_stage *stage, rp_expr *const *indices) {
+  const rp_instr *instr = stage->instr;
+  rp_expr_pool *pool = &e->nest->pool;
+  int positions = stage->loop_count - instr->shape.count + 1;
+  rp_point from = {0}, to = {0};
+  for (int d = 0; d < stage->loop_count; d++) {
+    from.at[d] = indices[d];
+    if (d >= positions)
+      to.at[d - positions + 1] = indices[d];
+    else
+      e->nest->ordered |= indices[d]->loops;
+  }
+  /* An index is one number, so the indices lie in the order of the positions. */
+  rp_locate(e, &(rp_shape){.type = RP_TYPE_S32, .count = positions, .dims = stage->extents}, &from);
+  rp_point which = rp_point_at(e, &instr->operands[1]->shape, from.address);
+  e->nest->row = rp_evaluate(e, instr->operands[1], &which);
+  to.at[0] = rp_index_clamp(pool, e->nest->row, instr->shape.dims[0] - 1);
+  rp_locate(e, &instr->shape, &to);
+  rp_locate(e, &stage->source->shape, &from);
+  rp_expr *before = rp_expr_intern(pool, (rp_expr){.kind = RP_EXPR_LOAD,
+                                                   .type = instr->shape.type,
+                                                   .instr = instr,
+                                                   .count = 1,
+                                                   .args = &to.address,
+                                                   .loops = UINT64_MAX});
+  rp_expr *after = rp_apply_region(e, instr->callees[0],
+                                   (rp_expr *[]){before, rp_evaluate(e, stage->source, &from)})[0];
+  RP_PUSH(
+      pool->arena, e->nest->stores,
+      (rp_store){.array = e->fuser->arrays[instr->index], .address = to.address, .value = after});
+}
+
 void rp_add_stores(rp_evaluator *e, const rp_stage *stage, rp_expr *const *indices) {
   const rp_instr *instr = stage->instr;
-  if (is_looped_reduction(instr)) {
-    add_reduction(e, stage, indices);
+  if (is_looped_reduction(instr) || instr->op == RP_OP_SCATTER) {
+    (instr->op == RP_OP_SCATTER ? add_scatter : add_reduction)(e, stage, indices);
     return;
   }
   rp_expr_pool *pool = &e->nest->pool;

@@ -34,6 +34,8 @@ static rp_select_fn *family_of(rp_op op) {
   }
 }
 
+bool rp_op_has_kernel(rp_op op) { return family_of(op) != NULL; }
+
 rp_status rp_select_kernel(const rp_instr *instr, const rp_selector *selector, rp_kernel *out) {
   rp_select_fn *family = family_of(instr->op);
   *out = (rp_kernel){0};

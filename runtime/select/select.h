@@ -32,6 +32,7 @@ typedef struct {
 typedef rp_status rp_select_fn(const rp_instr *instr, const rp_selector *selector, rp_kernel *out);
 
 rp_select_fn rp_select_kernel; /* any op, through the functions below */
+bool rp_op_has_kernel(rp_op op);
 
 /* Every elementwise op, and bitcast-convert. An operand may be a scalar beside arrays. */
 rp_select_fn rp_select_elementwise;

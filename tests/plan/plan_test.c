@@ -58,7 +58,7 @@ static void an_argument_is_updated_in_place_only_if_given_up(void **state) {
 #define STATE "(s32[], f32[5000,16], f32[100,100])"
 static const char loop[] =
     "body { p = " STATE " parameter(0) i = s32[] get-tuple-element(p), index=0 log = f32[5000,16] "
-                        "get-tuple-element(p), index=1"
+    "get-tuple-element(p), index=1"
     "  grid = f32[100,100] get-tuple-element(p), index=2 one = s32[] constant(1) j = s32[] add(i, "
     "one)"
     "  row = f32[1,16] dynamic-slice(log, i, i), dynamic_slice_sizes={1,16} next = f32[1,16] "
@@ -67,7 +67,7 @@ static const char loop[] =
     "transpose(grid), dimensions={1,0}"
     "  ROOT t = " STATE " tuple(j, logged, turned) }"
     "test { p = " STATE " parameter(0) i = s32[] get-tuple-element(p), index=0 n = s32[] "
-                        "constant(999) ROOT c = pred[] compare(i, n), direction=LT }"
+    "constant(999) ROOT c = pred[] compare(i, n), direction=LT }"
     "ENTRY e { p = " STATE " parameter(0) ROOT l = " STATE " while(p), condition=test, body=body }";
 
 static void a_loop_copies_none_of_its_state(void **state) {

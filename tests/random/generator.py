@@ -326,8 +326,9 @@ class Computation:
     def scatter(self, x: Value) -> Value:
         if not x.dims:
             return x
-        axis, count = self.random.randrange(len(x.dims)), self.random.choice([1, 1, 3, 9])
-        x = self.bounded(x, LIMITS[x.type] // 10)
+        axis, count = self.random.choice([0, self.random.randrange(len(x.dims))]), self.random.choice([1, 1, 3, 9, 60])
+        count = min(count, MOST_ELEMENTS * x.dims[axis] // x.size) or 1
+        x = self.bounded(x, LIMITS[x.type] // (count + 1))
         dims = [count if d == axis else n for d, n in enumerate(x.dims)]
         fixed = self.random.random() < 0.4
         indices = (
@@ -339,7 +340,7 @@ class Computation:
             f"scatter_dims_to_operand_dims={{{axis}}}, index_vector_dim=1, {self.reducer(op, x.type)}"
         )
         return self.add(
-            "scatter", x.type, x.dims, 10 * x.bound, [x, indices, self.like(x.type, dims, x.bound)], attributes
+            "scatter", x.type, x.dims, (count + 1) * x.bound, [x, indices, self.like(x.type, dims, x.bound)], attributes
         )
 
     def reduce(self, x: Value) -> Value:

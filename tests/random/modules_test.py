@@ -113,6 +113,13 @@ class RandomModules(unittest.TestCase):
     def test_back_ends_agree(self):
         self.check(compare_back_ends, COUNT, len(os.sched_getaffinity(0)))
 
+    def test_past_findings_agree(self):
+        paths = sorted((Path(__file__).parents[1] / "data" / "random").glob("*.hlo"))
+        self.assertTrue(paths)
+        for path in paths:
+            interp, cpu = (reprise("run", path, "--random", 1, "--backend", backend) for backend in ("interp", "cpu"))
+            self.assertEqual(interp, cpu, path.name)
+
     @unittest.skipUnless(importlib.util.find_spec("jax"), "jax is not installed")
     def test_xla_agrees(self):
         self.check(compare_with_xla, XLA_COUNT, 1)
