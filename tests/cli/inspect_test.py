@@ -71,6 +71,11 @@ values:
         huge, close = (value["statistics"] for value in self.report("inspect", "v.txt")["values"])
         self.assertEqual((huge["mean"], huge["deviation"], close["deviation"]), (0, 1e308, 1))
 
+    def test_a_message_that_holds_no_array(self):
+        self.write("s.tensor.pbtxt", 'dtype: DT_STRING tensor_shape {} string_val: "hello"')
+        self.assertIn('"hello"', self.reprise("inspect", "s.tensor.pbtxt").stdout)
+        self.refuses(["inspect", self.write("bad.tensor.pb", b"\x08")], "bad.tensor.pb")
+
     def test_names_stay_text(self):
         self.write("m.hlo.pb", protos.unary("abs", name=b"\x1b]0;owned\x07\xff"))
         self.assertNotIn("\x1b", self.reprise("inspect", "m.hlo.pb").stdout)

@@ -243,17 +243,39 @@ static rp_status put_bundle(inspection *n, json_t *report, const rp_bundle *bund
   return RP_OK;
 }
 
-static int inspect(const cli_call *call) {
-  inspection n = {.call = call, .own = call->settings};
+/* A tensor of strings, or an argument with no value, has nothing that a bundle could hold. Such a
+ * message is shown as its own text. Any other file keeps its `failure`. */
+static rp_status show_message(inspection *n, rp_status failure) {
+  const char *path = n->call->operands.at[0];
+  rp_load_options load;
+  CLI_TRY(cli_load_options(n->call, &load, &n->err));
+  if (!load.format) load.format = rp_format_from_path(path);
+  rp_save_options save = {.struct_size = sizeof save};
+  if (load.format == RP_FORMAT_TENSOR_PB || load.format == RP_FORMAT_TENSOR_PBTXT)
+    save.format = RP_FORMAT_TENSOR_PBTXT;
+  if (load.format == RP_FORMAT_ARGUMENT_PB || load.format == RP_FORMAT_ARGUMENT_PBTXT)
+    save.format = RP_FORMAT_ARGUMENT_PBTXT;
+  if (!save.format || n->call->json || strcmp(path, "-") == 0) return failure;
+  return rp_file_convert(path, &load, "-", &save, &n->call->options, &n->err);
+}
+
+static rp_status describe_file(inspection *n) {
+  rp_bundle *bundle;
+  rp_status status = cli_load(n->call, n->call->operands.at[0], &bundle, &n->err);
+  if (status != RP_OK) return status == RP_INVALID ? show_message(n, status) : status;
   json_t *report = json_object();
-  rp_bundle *bundle = NULL;
-  rp_status status = cli_engine_open(&n.engine, call, CLI_NEVER_RECORD, &n.err);
-  if (status == RP_OK) status = cli_load(call, call->operands.at[0], &bundle, &n.err);
-  if (status == RP_OK) status = put_bundle(&n, report, bundle);
-  if (status == RP_OK && call->json) cli_json_print(json_incref(report));
-  if (status == RP_OK && !call->json) cli_print_inspection(report);
+  status = put_bundle(n, report, bundle);
+  if (status == RP_OK && n->call->json) cli_json_print(json_incref(report));
+  if (status == RP_OK && !n->call->json) cli_print_inspection(report);
   json_decref(report);
   rp_bundle_release(bundle);
+  return status;
+}
+
+static int inspect(const cli_call *call) {
+  inspection n = {.call = call, .own = call->settings};
+  rp_status status = cli_engine_open(&n.engine, call, CLI_NEVER_RECORD, &n.err);
+  if (status == RP_OK) status = describe_file(&n);
   cli_engine_close(&n.engine);
   return cli_finish(status, &n.err);
 }
