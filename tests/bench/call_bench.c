@@ -62,7 +62,8 @@ static void nothing(const void *context, int64_t task, int worker) {
 }
 
 static void two_tasks_that_meet(const void *pool) {
-  rp_pool_run((rp_pool *)pool, meet, &(atomic_bool){false}, 2);
+  atomic_bool begun = false;
+  rp_pool_run((rp_pool *)pool, meet, &begun, 2);
 }
 static void sixteen_empty_tasks(const void *pool) {
   rp_pool_run((rp_pool *)pool, nothing, NULL, 16);

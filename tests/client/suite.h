@@ -47,7 +47,7 @@ RP_MUST_USE rp_status open_client(rp_client_options options, const rp_options *o
 /* These take over a reference. */
 rp_literal *keep_literal(rp_literal *value);
 rp_device_buffer *keep(rp_device_buffer *buffer);
-rp_module *keep_module(rp_module *module);
+rp_module *keep_module(rp_module *made);
 rp_bundle *keep_bundle(rp_bundle *bundle);
 /* Releases one of the things kept, ahead of time. */
 void drop(void *object);

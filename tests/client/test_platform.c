@@ -7,14 +7,10 @@
 /* No process has memory at an address with this bit. */
 static const uintptr_t device_bit = (uintptr_t)1 << 54;
 
-static void *hide(void *block) {
-  return block ? (void *)((uintptr_t)block | device_bit)
-               : NULL; // NOLINT(performance-no-int-to-ptr)
-}
-
-static void *reveal(const void *block) {
-  return (void *)((uintptr_t)block & ~device_bit); // NOLINT(performance-no-int-to-ptr)
-}
+// NOLINTBEGIN(performance-no-int-to-ptr)
+static void *hide(void *block) { return block ? (void *)((uintptr_t)block | device_bit) : NULL; }
+static void *reveal(const void *block) { return (void *)((uintptr_t)block & ~device_bit); }
+// NOLINTEND(performance-no-int-to-ptr)
 
 static rp_status open_test(rp_client *client, const rp_client_options *options, const rp_env *env) {
   rp_client_options three = *options;

@@ -100,7 +100,7 @@ typedef struct {
    * module aliases with it, if nothing else shares that memory. Using it afterwards is an error,
    * unless the call itself failed before the run was queued or begun. The caller still releases it. */
   const bool *donate;
-  /* A run looks at these three when it starts, in each round of a loop, and while it waits for an
+  /* A run looks at these three when it starts, in loops, and while it waits for an
    * infeed. The last two end it with RP_DEADLINE; 0 is no limit. */
   rp_canceller *canceller;
   uint64_t timeout_ns;  /* counted from the call */
