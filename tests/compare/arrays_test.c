@@ -60,20 +60,21 @@ static void the_worst_element_is_found_across_layouts(void **state) {
   assert_int_equal(found.worst_want, 3);
 }
 
-/* Holds 0, 1, 2..., with `last` as its last element. A negative size is left unset. */
-static rp_literal *bounded(int64_t size, double last) {
+/* An f32[2,<=3] with `stored` in its memory. A negative size is left unset. */
+static rp_literal *bounded(int64_t size, const float *stored) {
   rp_shape shape = {.type = RP_TYPE_F32, .count = 2, .dims = (int64_t[]){2, 3}, .dynamic = 2};
   rp_literal *literal;
   assert_ok(rp_literal_create(&shape, NULL, &literal, &test_error));
-  for (int i = 0; i < 6; i++)
-    rp_element_set(shape.type, rp_literal_mutable_data(literal), i, i < 5 ? i : last, 0);
+  memcpy(rp_literal_mutable_data(literal), stored, 6 * sizeof *stored);
   if (size >= 0) assert_ok(rp_literal_set_dimension(literal, 1, size, &test_error));
   return literal;
 }
 
 static void dynamic_arrays_are_compared_up_to_the_computed_size(void **state) {
   (void)state;
-  rp_literal *got = bounded(2, 5), *unsized = bounded(-1, 99), *longer = bounded(3, 5);
+  rp_literal *got = bounded(2, (float[]){1, 2, 99, 3, 4, 99});
+  rp_literal *unsized = bounded(-1, (float[]){1, 2, 3, 4, 0, 0}); /* packed, as TensorFlow does */
+  rp_literal *longer = bounded(3, (float[]){1, 2, 3, 4, 0, 7});
   rp_comparison found = {.struct_size = sizeof found};
   assert_ok(rp_compare_arrays(got, unsized, NULL, &found, &test_error));
   assert_int_equal(found.compared, 4);

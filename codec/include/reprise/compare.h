@@ -54,8 +54,9 @@ typedef struct {
 } rp_comparison;
 
 /* Compares two arrays in any layouts, up to the present sizes of `got`. Gives RP_INVALID unless
- * their shapes are compatible and `want` has those sizes or none set. `how` may be NULL for no
- * tolerance; an alternative of another shape or size is passed over. */
+ * their shapes are compatible and `want` has those sizes or none set. With none, its elements lie
+ * packed at the start, as in TensorFlow's dumps. `how` may be NULL for no tolerance; an alternative
+ * of another shape or size is passed over. */
 RP_API RP_MUST_USE rp_status rp_compare_arrays(const rp_literal *got, const rp_literal *want,
                                                const rp_compare_options *how, rp_comparison *out,
                                                rp_error *err);
