@@ -120,7 +120,7 @@ def race_literals(codec: Codec, folder: Path, floats: Any) -> None:
 
 
 def race_files(codec: Codec, folder: Path, floats: Any) -> None:
-    layers = {f"layer.{i}.weight": part for i, part in enumerate(np.split(floats, 16))}
+    layers: dict[str, Any] = {f"layer.{i}.weight": part for i, part in enumerate(np.split(floats, 16))}
     small = {f"layer.{i}.bias": floats[:64] for i in range(10_000)}
     np.save(folder / "one.npy", floats)
     np.savez(folder / "stored.npz", **layers)
