@@ -55,19 +55,19 @@ typedef enum { RP_ELEMENTS(RP_ELEMENT_ENUMERATOR) RP_ELEMENT_COUNT } rp_element;
  *   DEAR vectorize, BRANCHY and LIBM do not. */
 #define RP_SCALAR_FUNCTIONS(X, T)                                                                  \
   X(T, abs, ABS, UNARY, part, NONE, CHEAP, CHEAP, CHEAP, DEAR)                                     \
-  X(T, acos, ACOS, UNARY, same, NONE, NONE, LIBM, LIBM, NONE)                                      \
-  X(T, acosh, ACOSH, UNARY, same, NONE, NONE, LIBM, LIBM, NONE)                                    \
+  X(T, acos, ACOS, UNARY, same, NONE, NONE, LIBM, LIBM, LIBM)                                      \
+  X(T, acosh, ACOSH, UNARY, same, NONE, NONE, LIBM, LIBM, LIBM)                                    \
   X(T, add, ADD, BINARY, same, NONE, CHEAP, CHEAP, CHEAP, CHEAP)                                   \
   X(T, and, AND, BINARY, same, CHEAP, CHEAP, NONE, NONE, NONE)                                     \
-  X(T, asin, ASIN, UNARY, same, NONE, NONE, LIBM, LIBM, NONE)                                      \
-  X(T, asinh, ASINH, UNARY, same, NONE, NONE, LIBM, LIBM, NONE)                                    \
+  X(T, asin, ASIN, UNARY, same, NONE, NONE, LIBM, LIBM, LIBM)                                      \
+  X(T, asinh, ASINH, UNARY, same, NONE, NONE, LIBM, LIBM, LIBM)                                    \
   X(T, atan2, ATAN2, BINARY, same, NONE, NONE, LIBM, LIBM, LIBM)                                   \
-  X(T, atanh, ATANH, UNARY, same, NONE, NONE, LIBM, LIBM, NONE)                                    \
+  X(T, atanh, ATANH, UNARY, same, NONE, NONE, LIBM, LIBM, LIBM)                                    \
   X(T, cbrt, CBRT, UNARY, same, NONE, NONE, LIBM, LIBM, NONE)                                      \
   X(T, ceil, CEIL, UNARY, same, NONE, NONE, CHEAP, CHEAP, NONE)                                    \
   X(T, clamp, CLAMP, TERNARY, same, NONE, CHEAP, CHEAP, CHEAP, BRANCHY)                            \
   X(T, complex, COMPLEX, BINARY, pair, NONE, NONE, CHEAP, CHEAP, NONE)                             \
-  X(T, cosh, COSH, UNARY, same, NONE, NONE, LIBM, LIBM, NONE)                                      \
+  X(T, cosh, COSH, UNARY, same, NONE, NONE, LIBM, LIBM, LIBM)                                      \
   X(T, cosine, COSINE, UNARY, same, NONE, NONE, DEAR, LIBM, LIBM)                                  \
   X(T, count_leading_zeros, COUNT_LEADING_ZEROS, UNARY_1, same, NONE, BRANCHY, NONE, NONE, NONE)   \
   X(T, divide, DIVIDE, BINARY, same, NONE, BRANCHY, DEAR, DEAR, BRANCHY)                           \
@@ -102,7 +102,7 @@ typedef enum { RP_ELEMENTS(RP_ELEMENT_ENUMERATOR) RP_ELEMENT_COUNT } rp_element;
   X(T, shift_right_logical, SHIFT_RIGHT_LOGICAL, BINARY_1, same, NONE, CHEAP, NONE, NONE, NONE)    \
   X(T, sign, SIGN, UNARY, same, NONE, CHEAP, CHEAP, CHEAP, BRANCHY)                                \
   X(T, sine, SINE, UNARY, same, NONE, NONE, DEAR, LIBM, LIBM)                                      \
-  X(T, sinh, SINH, UNARY, same, NONE, NONE, LIBM, LIBM, NONE)                                      \
+  X(T, sinh, SINH, UNARY, same, NONE, NONE, LIBM, LIBM, LIBM)                                      \
   X(T, sqrt, SQRT, UNARY, same, NONE, NONE, DEAR, DEAR, LIBM)                                      \
   X(T, subtract, SUBTRACT, BINARY, same, NONE, CHEAP, CHEAP, CHEAP, CHEAP)                         \
   X(T, tan, TAN, UNARY, same, NONE, NONE, DEAR, LIBM, LIBM)                                        \

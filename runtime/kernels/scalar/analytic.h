@@ -122,6 +122,24 @@ RP_SERIAL rp_c128 rp_atan2_c128(rp_c128 y, rp_c128 x) {
     return rp_to_c64_c128(rp_##op##_c128(rp_to_c128_c64(a), rp_to_c128_c64(b)));                   \
   }
 
+/* XLA has no formula of its own for these, so they are C's, with its branch cuts. */
+#define RP_UNARY_FROM_LIBM(op)                                                                     \
+  RP_SERIAL rp_c128 rp_##op##_c128(rp_c128 z) {                                                    \
+    _Complex double w;                                                                             \
+    __builtin_memcpy(&w, &z, sizeof w);                                                            \
+    w = __builtin_c##op(w);                                                                        \
+    __builtin_memcpy(&z, &w, sizeof z);                                                            \
+    return z;                                                                                      \
+  }                                                                                                \
+  RP_UNARY_AS_C128(op)
+
+RP_UNARY_FROM_LIBM(acos)
+RP_UNARY_FROM_LIBM(acosh)
+RP_UNARY_FROM_LIBM(asin)
+RP_UNARY_FROM_LIBM(asinh)
+RP_UNARY_FROM_LIBM(atanh)
+RP_UNARY_AS_C128(cosh)
+RP_UNARY_AS_C128(sinh)
 RP_UNARY_AS_C128(cosine)
 RP_UNARY_AS_C128(exponential)
 RP_UNARY_AS_C128(exponential_minus_one)
