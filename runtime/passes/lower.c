@@ -9,7 +9,11 @@ enum {
   SMALL_WINDOW = 64,
   LONG_REDUCTION = 1 << 14, /* elements to a result */
   FEW_RESULTS = 64,
-  MOST_PIECES = 64,
+  SHARED_PIECES = 64,
+  ROW_RUN = 1 << 12, /* elements that are summed as one piece, */
+  COLUMN_RUN = 64,
+  LONG_RUNS = 8, /* if there are this many such runs */
+  MOST_PIECES = 1 << 20,
   MOST_RANK = 8
 };
 
@@ -100,30 +104,41 @@ static int64_t largest_divisor(int64_t n, int64_t most) {
   return most;
 }
 
-/* A long reduction to few results is done in fixed pieces, which threads can share, and which keep
- * the rounding error of a sum small. An axis of prime length gives its last few elements a piece of
- * their own. */
+/* The pieces that a reduction of `x` is best done in; under two if it is best left whole. */
+static int64_t pieces_for(const rp_instr *instr, const rp_instr *combiner, const rp_shape *x) {
+  int64_t results = rp_shape_elements(&instr->shape),
+          length = results ? rp_shape_elements(x) / results : 0;
+  int last = x->count - 1;
+  while (last > 0 && x->dims[last] == 1) last--;
+  /* Along a row, a sum is spread over lanes. Down a column, it is one chain of roundings. */
+  bool rounds = combiner->op == RP_OP_ADD && rp_type_kind_of(x->type) == RP_KIND_FLOAT;
+  int64_t run = rp_ints_find(instr->dimensions, last) >= 0 ? ROW_RUN : COLUMN_RUN;
+  int64_t for_accuracy = rounds && length >= LONG_RUNS * run ? length / run : 0;
+  return RP_MAX(for_accuracy,
+                length >= LONG_REDUCTION && results <= FEW_RESULTS ? SHARED_PIECES : 0);
+}
+
+/* A long reduction is done in fixed pieces, which threads can share, and which keep the rounding
+ * error of a sum small. An axis of prime length gives its last few elements a piece of their own.
+ */
 static rp_instr *in_pieces(rp_graph *g, const rp_instr *instr, rp_instr **operands) {
   const rp_instr *combiner = rp_combiner_of(instr->callees[0]);
   rp_instr *x = operands[0];
   if (!combiner || instr->shape.type == RP_TYPE_TUPLE || x->shape.count >= MOST_RANK ||
       rp_type_bits(x->shape.type) == 16)
     return NULL;
-  int64_t results = rp_shape_elements(&instr->shape),
-          length = results ? rp_shape_elements(&x->shape) / results : 0;
-  if (length < LONG_REDUCTION || (results > FEW_RESULTS && length < LONG_REDUCTION * FEW_RESULTS))
-    return NULL;
+  int64_t wanted = RP_MIN(pieces_for(instr, combiner, &x->shape), MOST_PIECES);
+  if (wanted < 2) return NULL;
 
   int axis = -1;
   for (int d = x->shape.count - 1; d >= 0; d--)
-    if (rp_ints_find(instr->dimensions, d) >= 0 &&
-        (axis < 0 || x->shape.dims[d] >= MOST_PIECES / 8))
+    if (rp_ints_find(instr->dimensions, d) >= 0 && x->shape.dims[d] > 1 &&
+        (axis < 0 || x->shape.dims[d] >= SHARED_PIECES / 8))
       axis = d;
-  int64_t size = x->shape.dims[axis],
-          most = RP_MIN(RP_MAX(MOST_PIECES, length / (4 * LONG_REDUCTION)), size);
+  int64_t size = x->shape.dims[axis], most = RP_MIN(wanted, size);
   int64_t pieces = largest_divisor(size, most);
   rp_instr *rest = NULL;
-  if (pieces < most / 8) {
+  if (pieces < 2 || pieces < most / 4) {
     pieces = most;
     rp_slice_dim *parts = RP_NEW(g->arena, rp_slice_dim, 2 * x->shape.count);
     for (int d = 0; d < x->shape.count; d++)
@@ -147,6 +162,8 @@ static rp_instr *in_pieces(rp_graph *g, const rp_instr *instr, rp_instr **operan
                                      (rp_ints){inner, instr->dimensions.count}, instr->callees[0]);
   rp_instr *total =
       rp_make_reduce(g, partial, operands[1], (rp_ints){&outer, 1}, instr->callees[0]);
+  rp_instr *again = in_pieces(g, total, total->operands);
+  if (again) total = again;
   return rest ? rp_make_binary(g, combiner->op, total, rest) : total;
 }
 

@@ -298,10 +298,8 @@ static void float_sums_are_accurate_with_any_threads(void **state) {
       out[k] = run_hlo((rp_client_options){.backend = backend, .threads = 1 + 2 * k}, checks.text,
                        &checks.argument, 1);
     assert_true(rp_literal_equal(out[0], out[1]));
-    /* Fused loops add runs of up to a thousand here, each step of which may lose 2^-24. */
-    const double bound = backend == RP_BACKEND_INTERP ? 1e-6 : 1000 * 0x1p-24;
     assert_true(fabs(float_at(rp_literal_element(out[0], 0), 0) / total - 1) < 1e-6);
-    assert_true(fabs(float_at(rp_literal_element(out[0], 1), 0) / first_column - 1) < bound);
+    assert_true(fabs(float_at(rp_literal_element(out[0], 1), 0) / first_column - 1) < 1e-6);
     for (int k = 0; k < 2; k++) rp_literal_release(out[k]);
   }
 }
