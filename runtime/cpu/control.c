@@ -66,7 +66,7 @@ static double measure(const rp_step *step, int *budget) {
                                        : (double)rp_operations(step->instr);
   if (step->kind != RP_STEP_COPY && !is_written_out(step) && !function_of(step))
     work += (double)rp_step_bytes(step);
-  --*budget;
+  *budget -= 1 + step->buffer_count / 8;
   for (int c = 0; is_written_out(step) && c < step->instr->callee_count; c++)
     for (int i = 0; *budget >= 0 && i < step->plans[c]->steps.count; i++)
       work += measure(step->plans[c]->steps.at[i], budget);
@@ -148,7 +148,9 @@ static void write_conditional(writer *w, const rp_step *step, const char **buffe
   LINE("switch (*(const int32_t *)%s) {", buffers[0]);
   for (int b = 0; b <= last; b++) {
     LINE("%s:", b < last ? TEXT("case %d", b) : "default");
-    write_plan(w, step->plans[b], (frame){buffers + 1, buffers + step->operand_count, scratch});
+    write_plan(w, step->plans[b],
+               (frame){buffers + rp_branch_operand(step->instr, b), buffers + step->operand_count,
+                       scratch});
     LINE("break;");
   }
   LINE("}");
@@ -231,7 +233,7 @@ static void write_loop_function(writer *outer, rp_step *step) {
 
 static void visit_step(writer *w, rp_step *step) {
   rp_c_function *function = function_of(step);
-  int budget = MOST_STEPS - step->buffer_count;
+  int budget = MOST_STEPS;
   if (step->kind == RP_STEP_WHILE && w->whole_loops) measure(step, &budget);
   if (function) {
     rp_c_need_function(w->source, function, true);

@@ -149,7 +149,7 @@ static void write_body(writer *w, int inner) {
     const rp_store *store = &w->nest->stores.at[s];
     const rp_expr *value = store->value;
     if (store->accumulator)
-      LINE("s%d[lane] = x%d;", s, value->id);
+      LINE("s%d[lane] = %s;", s, name_of(w, value));
     else if (!is_plain(value->type) &&
              (value->kind == RP_EXPR_LOAD || value->kind == RP_EXPR_CONSTANT))
       /* What is only moved keeps every bit, a NaN's payload too. */

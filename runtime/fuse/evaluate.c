@@ -69,6 +69,7 @@ rp_expr **rp_apply_region(rp_evaluator *e, const rp_computation *region,
 
 static rp_expr *clamp(rp_evaluator *e, rp_expr *element, int64_t high) {
   int64_t known;
+  if (e->conflict) return number(e, 0);
   if (element->kind == RP_EXPR_CONSTANT &&
       rp_constant_integer(element->instr, element->number, &known))
     return number(e, RP_MAX(RP_MIN(known, high), 0));
@@ -226,6 +227,8 @@ static rp_expr *load(rp_evaluator *e, const rp_instr *instr, rp_expr *address) {
 }
 
 rp_expr *rp_evaluate(rp_evaluator *e, const rp_instr *instr, const rp_point *point) {
+  /* After a conflict the expression is thrown away, so any of the right type will do. */
+  if (e->conflict) return constant(e, instr, 0);
   if (e->fuser->roles[instr->index] != RP_INLINED) return load(e, instr, point->address);
   const void *key[] = {instr, point->address};
   rp_expr *value = rp_map_get(&e->nest->computed, key, sizeof key);

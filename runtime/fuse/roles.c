@@ -85,6 +85,12 @@ static bool scatters_rows(const rp_instr *instr) {
   return rp_compute_type(shape->type) == shape->type && is_scalar_region(instr->callees[0]);
 }
 
+/* Such a float, once loaded, has lost the payload of its NaN. */
+static bool is_minifloat(const rp_instr *instr) {
+  return rp_type_kind_of(instr->shape.type) == RP_KIND_FLOAT &&
+         rp_type_bits(instr->shape.type) <= 8;
+}
+
 static bool fits(const rp_shape *shape) {
   return rp_is_array(shape) && shape->count <= RP_FUSED_RANK && rp_shape_elements(shape) > 0;
 }
@@ -103,6 +109,10 @@ static rp_role first_role(const rp_instr *instr) {
   case RP_OP_TRANSPOSE: return RP_INLINED;
   case RP_OP_IOTA: return instr->shape.type == RP_TYPE_PRED ? RP_OPAQUE : RP_INLINED;
   case RP_OP_MAP: return is_scalar_region(instr->callees[0]) ? RP_INLINED : RP_OPAQUE;
+  case RP_OP_BITCAST_CONVERT:
+    return is_minifloat(instr) || is_minifloat(instr->operands[0]) || !rp_scalar_is_defined(instr)
+               ? RP_OPAQUE
+               : RP_INLINED;
   case RP_OP_DYNAMIC_UPDATE_SLICE: return RP_STORED;
   case RP_OP_CONCATENATE: return instr->operand_count <= MOST_PIECES ? RP_STORED : RP_OPAQUE;
   case RP_OP_SCATTER: return scatters_rows(instr) ? RP_STORED : RP_OPAQUE;

@@ -24,6 +24,13 @@ typedef struct rp_host {
   int workers; /* `worker` is below this */
 } rp_host;
 
+/* A `parallel` for a host that has only the calling thread. */
+static inline __attribute__((unused)) void rp_run_in_turn(const rp_host *host, rp_task_fn *task,
+                                                          const void *context, int64_t count) {
+  (void)host;
+  for (int64_t i = 0; i < count; i++) task(context, i, 0);
+}
+
 /* A computation on scalars that an op applies: a reducer, a comparator. */
 typedef struct rp_region {
   /* Applies it to `count` lanes. in[p] is an array of parameter p's values, and out[r] one for

@@ -5,8 +5,8 @@
  *   instruction in it, and the last.
  * - An op with several results has a tuple of arrays as its shape, and only get-tuple-elements use
  *   it. while, conditional, call, custom-call, infeed and outfeed always have such a shape.
- * - while and call take one operand per parameter. conditional takes an s32 index, and then
- * operands that every branch receives in full.
+ * - while and call take one operand per parameter. conditional takes an s32 index, and then the
+ *   operands of each branch in turn.
  * - A custom call's arrays are as they lie in memory: their dimensions run from major to minor
  * under the layouts that the call asked for. attr.custom_call.operand_layouts has the logical
  * shapes: one for each operand, and then one for each result.
@@ -22,7 +22,8 @@
 typedef struct {
   rp_computation base;
   bool has_effects;
-  int mark; /* of the last walk that reached it */
+  int copies; /* that passes have made of it */
+  int mark;   /* of the last walk that reached it */
 } rp_flat_computation;
 
 /* A module in flat form. It points into the module that it was made from. */
@@ -42,6 +43,13 @@ bool rp_has_effect(const rp_instr *instr);
 
 static inline bool rp_is_control_flow(const rp_instr *instr) {
   return instr->op == RP_OP_WHILE || instr->op == RP_OP_CONDITIONAL || instr->op == RP_OP_CALL;
+}
+
+/* The first operand of a conditional that goes to this branch. */
+static inline int rp_branch_operand(const rp_instr *conditional, int branch) {
+  int first = 1;
+  for (int b = 0; b < branch; b++) first += conditional->callees[b]->parameters.count;
+  return first;
 }
 
 /* Whether a loop body hands its parameter `number` on unchanged. */

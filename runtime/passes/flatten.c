@@ -125,22 +125,24 @@ static value lower_call(flattener *f, rp_graph *g, const rp_instr *instr, const 
   return results_of(g, call, &instr->shape, LOGICAL);
 }
 
-/* A branch that takes all of `operands`, and calls `from` on those from `first` on. */
-static rp_computation *make_branch(flattener *f, const rp_instr *conditional,
-                                   const rp_computation *from, rp_instr_list operands, int first) {
+/* A branch may give floats of another precision than its conditional. Then a call of it converts.
+ */
+static rp_computation *flatten_branch(flattener *f, const rp_computation *from,
+                                      const rp_shape *shape) {
+  rp_computation *branch = flatten_callee(f, from);
+  if (rp_shape_compatible(&from->root->shape, shape)) return branch;
   rp_graph g = rp_graph_new(f->arena, from->name);
-  g.origin = conditional;
-  for (int i = 1; i < first; i++) rp_make_parameter(&g, operands.at[i]->shape);
-  value argument = results_of(&g, NULL, &from->parameters.at[0]->shape, LOGICAL);
-  for (int i = g.computation->parameters.count + 1; i < operands.count; i++)
-    rp_make_parameter(&g, operands.at[i]->shape);
-  rp_instr call = {.op = RP_OP_CALL,
-                   .name = conditional->name,
-                   .shape = conditional->shape,
-                   .callees = (rp_computation **)&from,
-                   .operand_count = 1,
-                   .callee_count = 1};
-  return finish(&g, lower_call(f, &g, &call, &argument), &conditional->shape, LOGICAL);
+  for (int i = 0; i < branch->parameters.count; i++)
+    rp_make_parameter(&g, branch->parameters.at[i]->shape);
+  rp_instr model = {.op = RP_OP_CALL,
+                    .name = from->name,
+                    .shape = branch->root->shape,
+                    .callees = &branch,
+                    .operand_count = branch->parameters.count,
+                    .callee_count = 1};
+  return finish(
+      &g, results_of(&g, rp_make_like(&g, &model, g.computation->parameters.at), shape, LOGICAL),
+      shape, LOGICAL);
 }
 
 static value lower_conditional(flattener *f, rp_graph *g, const rp_instr *instr,
@@ -149,17 +151,14 @@ static value lower_conditional(flattener *f, rp_graph *g, const rp_instr *instr,
   if (index->shape.type == RP_TYPE_PRED) index = rp_make(g, RP_OP_NOT, index->shape, &index, 1);
   rp_instr_list leaves = {0};
   RP_PUSH(f->arena, leaves, rp_make_convert(g, index, RP_TYPE_S32));
-  int *first = RP_NEW(f->arena, int, instr->callee_count);
-  for (int b = 0; b < instr->callee_count; b++) {
-    first[b] = leaves.count;
+  for (int b = 0; b < instr->callee_count; b++)
     take_apart(g, operands[b + 1], &instr->callees[b]->parameters.at[0]->shape, LOGICAL, &leaves);
-  }
   rp_instr *conditional =
       rp_make(g, RP_OP_CONDITIONAL, flat_tuple(g, &instr->shape, LOGICAL), leaves.at, leaves.count);
   conditional->callees = RP_NEW(f->arena, rp_computation *, instr->callee_count);
   conditional->callee_count = instr->callee_count;
   for (int b = 0; b < instr->callee_count; b++)
-    conditional->callees[b] = make_branch(f, instr, instr->callees[b], leaves, first[b]);
+    conditional->callees[b] = flatten_branch(f, instr->callees[b], &instr->shape);
   return results_of(g, conditional, &instr->shape, LOGICAL);
 }
 

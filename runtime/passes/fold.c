@@ -7,11 +7,6 @@
 
 enum { MOST_ELEMENTS = 1 << 12 };
 
-static void run_in_turn(const rp_host *host, rp_task_fn *task, const void *context, int64_t count) {
-  (void)host;
-  for (int64_t i = 0; i < count; i++) task(context, i, 0);
-}
-
 static int never_stop(const rp_host *host) {
   (void)host;
   return 0;
@@ -73,7 +68,7 @@ static rp_instr *fold(rp_graph *g, const rp_instr *instr, rp_instr **operands, v
   }
   sound = sound &&
           kernel.run(&(rp_call){kernel.params, buffers, scratch, NULL,
-                                &(rp_host){run_in_turn, never_stop, 1}}) == 0 &&
+                                &(rp_host){rp_run_in_turn, never_stop, 1}}) == 0 &&
           !has_denormal(&instr->shape, result);
   rp_float_mode_set(mode);
   return sound ? rp_make_constant(g, instr->shape, result) : NULL;

@@ -89,7 +89,9 @@ rp_instr *rp_make_scalar(rp_graph *g, rp_type type, uint64_t bits) {
 
 rp_instr *rp_make_result(rp_graph *g, rp_instr *several, int index) {
   if (several->shape.type != RP_TYPE_TUPLE) return several;
-  if (several->op == RP_OP_TUPLE) return several->operands[index];
+  if (several->op == RP_OP_TUPLE ||
+      (several->op == RP_OP_WHILE && rp_is_invariant(several->callees[0], index)))
+    return several->operands[index];
   rp_instr *result =
       rp_make(g, RP_OP_GET_TUPLE_ELEMENT, several->shape.elements[index], &several, 1);
   result->attr.tuple_index = index;

@@ -3,7 +3,10 @@
 
 typedef enum { VARIES, FREE, WORTH_HOISTING } invariance;
 
-/* What costs nothing once fused stays where it is, as does what is larger than its operands. */
+/* What is hoisted stays in memory throughout the loop: no more than this, or than the state. */
+enum { HOISTED_BYTES = 1 << 20 };
+
+/* What costs nothing once fused stays where it is. */
 static invariance invariance_of(const rp_computation *body, const rp_instr *instr,
                                 const invariance *known) {
   if (instr->op == RP_OP_PARAMETER)
@@ -52,7 +55,8 @@ static rp_computation *extended(rp_arena *arena, const rp_computation *from, rp_
 
 static rp_instr *hoist(rp_graph *g, const rp_instr *loop, rp_instr **state, void *context) {
   (void)context;
-  if (loop->op != RP_OP_WHILE) return NULL;
+  if (loop->op != RP_OP_WHILE || !rp_may_copy(loop->callees[0]) || !rp_may_copy(loop->callees[1]))
+    return NULL;
   const rp_computation *body = loop->callees[0];
   int count = body->instrs.count;
   invariance *known = RP_NEW(g->arena, invariance, count);
@@ -66,6 +70,7 @@ static rp_instr *hoist(rp_graph *g, const rp_instr *loop, rp_instr **state, void
   rp_instr **outside = RP_NEW(g->arena, rp_instr *, count);
   int *places = RP_NEW(g->arena, int, count);
   rp_instr_list added = {0}, whole = {0};
+  uint64_t room = RP_MAX(rp_shape_bytes(&loop->shape), HOISTED_BYTES);
   for (int i = 0; i < count; i++) {
     const rp_instr *instr = body->instrs.at[i];
     if (known[i] == VARIES) continue;
@@ -73,7 +78,8 @@ static rp_instr *hoist(rp_graph *g, const rp_instr *loop, rp_instr **state, void
     for (int k = 0; k < instr->operand_count; k++) operands[k] = outside[instr->operands[k]->index];
     outside[i] = instr->op == RP_OP_PARAMETER ? state[instr->attr.parameter_number]
                                               : rp_make_like(g, instr, operands);
-    if (known[i] != WORTH_HOISTING || !needed[i]) continue;
+    if (known[i] != WORTH_HOISTING || !needed[i] || rp_shape_bytes(&instr->shape) > room) continue;
+    room -= rp_shape_bytes(&instr->shape);
     RP_PUSH(g->arena, added, outside[i]);
     places[i] = added.count;
   }

@@ -19,6 +19,10 @@ void rp_rewrite(rp_arena *arena, rp_computation *computation, rp_rule_fn *rule, 
 /* All the passes that prepare a module for fusion, in their order. */
 void rp_optimize(rp_flat *flat);
 
+/* Whether a pass may copy a computation once more: it holds no control flow, and has been copied
+ * only a few times. So what passes add is linear in the module. */
+bool rp_may_copy(const rp_computation *computation);
+
 rp_pass rp_remove_dead_code;
 /* Computes small ops on constants now. */
 rp_pass rp_fold_constants;

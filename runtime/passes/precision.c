@@ -44,14 +44,17 @@ static void adapt_callee(rp_graph *g, rp_instr *model, int which, const rp_type 
   model->callees[which] = rp_graph_finish(&inner, results, callee->root->operand_count);
 }
 
-/* The operands from `accumulated` and from `folded` take the types of the reducer's results. */
+static rp_type wider(rp_type a, rp_type b) { return rp_type_bits(b) > rp_type_bits(a) ? b : a; }
+
+/* The operands from `accumulated` and from `folded` take the types of the reducer's results, but an
+ * accumulator that is wider stays so: a scatter must not round what it does not touch. */
 static void match_reducer(rp_graph *g, rp_instr *model, int which, rp_instr **accumulated,
                           rp_instr **folded) {
   const rp_instr *root = model->callees[which]->root;
   int count = root->operand_count;
   rp_type *types = RP_NEW(g->arena, rp_type, 2 * count);
   for (int i = 0; i < count; i++) {
-    types[i] = types[count + i] = root->operands[i]->shape.type;
+    types[i] = types[count + i] = wider(root->operands[i]->shape.type, accumulated[i]->shape.type);
     convert(g, &accumulated[i], types[i]);
     convert(g, &folded[i], types[i]);
     retype_result(g, model, i, types[i]);
@@ -88,6 +91,7 @@ void rp_match_precision(rp_graph *g, rp_instr *model, rp_instr **operands) {
   case RP_OP_REDUCE_WINDOW: match_reducer(g, model, 0, operands + half, operands); break;
   case RP_OP_SCATTER: match_reducer(g, model, 0, operands, operands + half + 1); break;
   case RP_OP_SELECT_AND_SCATTER:
+    convert(g, operands + 2, wider(operands[2]->shape.type, operands[0]->shape.type));
     match_reducer(g, model, 1, operands + 2, operands + 1);
     convert(g, operands, model->shape.type);
     match_applied(g, model, operands, 1, 2);

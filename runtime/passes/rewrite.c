@@ -17,6 +17,14 @@ void rp_run_pass(rp_flat *flat, rp_pass *pass) {
   walk(flat, flat->entry, pass);
 }
 
+bool rp_may_copy(const rp_computation *computation) {
+  enum { MOST_COPIES = 16 };
+  if (++((rp_flat_computation *)computation)->copies > MOST_COPIES) return false;
+  for (int i = 0; i < computation->instrs.count; i++)
+    if (rp_is_control_flow(computation->instrs.at[i])) return false;
+  return true;
+}
+
 void rp_remove_dead_code(rp_arena *arena, rp_computation *computation) {
   bool *live = RP_NEW(arena, bool, computation->instrs.count);
   for (int i = computation->instrs.count - 1; i >= 0; i--) {
@@ -50,8 +58,7 @@ void rp_rewrite(rp_arena *arena, rp_computation *computation, rp_rule_fn *rule, 
       operands[k] = replaced[instr->operands[k]->index];
     if (instr == computation->root) {
       rp_graph_finish(&g, operands, instr->operand_count);
-    } else if (instr->op == RP_OP_GET_TUPLE_ELEMENT &&
-               (operands[0]->op == RP_OP_TUPLE || rp_is_array(&operands[0]->shape))) {
+    } else if (instr->op == RP_OP_GET_TUPLE_ELEMENT) {
       replaced[i] = rp_make_result(&g, operands[0], (int)instr->attr.tuple_index);
     } else {
       replaced[i] = rule(&g, instr, operands, context);

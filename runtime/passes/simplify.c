@@ -38,13 +38,11 @@ static rp_instr *known_select(rp_instr **operands) {
 static rp_instr *known_branch(rp_graph *g, const rp_instr *instr, rp_instr **operands) {
   int64_t index;
   if (!rp_constant_integer(operands[0], 0, &index)) return NULL;
-  const rp_computation *branch =
-      instr->callees[index < 0 || index >= instr->callee_count ? instr->callee_count - 1 : index];
-  /* A branch with control flow of its own could double in size at each level. */
-  for (int i = 0; i < branch->instrs.count; i++)
-    if (rp_is_control_flow(branch->instrs.at[i])) return NULL;
-  return rp_make(g, RP_OP_TUPLE, instr->shape, rp_inline(g, branch, operands + 1),
-                 instr->shape.count);
+  int taken = index < 0 || index >= instr->callee_count ? instr->callee_count - 1 : (int)index;
+  if (!rp_may_copy(instr->callees[taken])) return NULL;
+  rp_instr **results =
+      rp_inline(g, instr->callees[taken], operands + rp_branch_operand(instr, taken));
+  return rp_make(g, RP_OP_TUPLE, instr->shape, results, instr->shape.count);
 }
 
 /* A slice that lies within one piece of a concatenation. */

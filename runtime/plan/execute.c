@@ -63,9 +63,9 @@ rp_status rp_execute_on(const rp_step *step, void *const *buffers, char *scratch
   case RP_STEP_COPY: copy(buffers[1], buffers[0], step->buffers[0]->bytes, run); return RP_OK;
   case RP_STEP_WHILE: return execute_while(step, buffers, scratch, run);
   case RP_STEP_CONDITIONAL: {
-    uint32_t index = *(const uint32_t *)buffers[0], last = (uint32_t)step->instr->callee_count - 1;
-    return rp_execute_plan(step->plans[RP_MIN(index, last)],
-                           &(rp_frame){buffers + 1, results, scratch}, run);
+    int taken = (int)RP_MIN(*(const uint32_t *)buffers[0], (uint32_t)step->instr->callee_count - 1);
+    rp_frame frame = {buffers + rp_branch_operand(step->instr, taken), results, scratch};
+    return rp_execute_plan(step->plans[taken], &frame, run);
   }
   case RP_STEP_CALL:
     /* Calls that were too many to inline can take as long as any loop. */

@@ -7,7 +7,8 @@
 
 typedef struct {
   rp_slot *slot;
-  int last_use; /* the index of an instruction */
+  int last_use;    /* the index of an instruction */
+  bool used_twice; /* by that one */
 } value;
 
 typedef struct {
@@ -67,7 +68,11 @@ static void find_values(builder *b, const rp_computation *computation) {
       b->values[i] = &value_of(b, instr->operands[0])[instr->attr.tuple_index];
     } else {
       b->values[i] = RP_NEW(b->arena, value, rp_result_count(instr));
-      for (int k = 0; k < instr->operand_count; k++) value_of(b, instr->operands[k])->last_use = i;
+      for (int k = 0; k < instr->operand_count; k++) {
+        value *used = value_of(b, instr->operands[k]);
+        used->used_twice = used->last_use == i;
+        used->last_use = i;
+      }
     }
   }
 }
@@ -82,9 +87,7 @@ static bool is_last_use(const builder *b, const rp_instr *instr, int operand) {
 /* The slot in which `instr` updates an operand: the operand's own, unless it is still needed. */
 static rp_slot *slot_to_update(builder *b, const rp_instr *instr, int operand) {
   const value *v = value_of(b, instr->operands[operand]);
-  bool alone = is_last_use(b, instr, operand);
-  for (int k = 0; alone && k < instr->operand_count; k++)
-    alone = k == operand || value_of(b, instr->operands[k]) != v;
+  bool alone = is_last_use(b, instr, operand) && !v->used_twice;
   return alone ? v->slot : add_copy(b, instr, v->slot, temporary_like(b, v->slot));
 }
 

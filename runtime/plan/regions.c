@@ -14,11 +14,6 @@ typedef struct {
 
 static const rp_run *outer_of(const void *run) { return ((const serial_run *)run)->outer; }
 
-static void run_in_turn(const rp_host *host, rp_task_fn *task, const void *context, int64_t count) {
-  (void)host;
-  for (int64_t i = 0; i < count; i++) task(context, i, 0);
-}
-
 static int poll_outer(const rp_host *host) {
   return outer_of(host)->host.poll(&outer_of(host)->host);
 }
@@ -76,7 +71,7 @@ static void apply_plan(const rp_region *base, int worker, int64_t count, const v
 
 rp_status rp_execute_with_regions(const rp_step *step, rp_call call, const rp_run *run) {
   serial_run serial = {*run, run, RP_OK};
-  serial.run.host.parallel = run_in_turn;
+  serial.run.host.parallel = rp_run_in_turn;
   serial.run.host.poll = poll_outer;
   serial.run.infeed = infeed_outer;
   serial.run.outfeed = outfeed_outer;

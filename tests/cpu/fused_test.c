@@ -45,9 +45,29 @@ static void scatters_of_rows_add_repeats_and_drop_strays(void **state) {
   CHECK_OP_CASES(REDUCERS, cases);
 }
 
+static void odd_types_keep_their_bits(void **state) {
+  (void)state;
+  static const op_case cases[] = {
+      {"f = f8e5m2[4] bitcast-convert(a)\n r = f8e5m2[4] reverse(f), dimensions={0}\n u = u8[4] "
+       "bitcast-convert(r)",
+       {"u8[4] {125, 126, 127, 255}"},
+       "u8[4] {255, 127, 126, 125}",
+       0},
+      {"scatter(a, b, c), update_window_dims={}, inserted_window_dims={0}, "
+       "scatter_dims_to_operand_dims={0}, index_vector_dim=0, to_apply=narrow",
+       {"f32[3] {1.001, 2.001, 3.001}", "s32[1] {1}", "f32[] 1"},
+       "f32[3] {1.001, 3, 3.001}",
+       0},
+  };
+  CHECK_OP_CASES(
+      "narrow { a = bf16[] parameter(0) b = bf16[] parameter(1) ROOT r = bf16[] add(a, b) }\n",
+      cases);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(gathers_by_an_index_of_two_values),
+      cmocka_unit_test(odd_types_keep_their_bits),
       cmocka_unit_test(scatters_of_rows_add_repeats_and_drop_strays),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -215,15 +215,8 @@ static void the_docs_list_every_target(void **state) {
     rp_buffer_format(&table, "` | %s |\n", rp_builtin_at(i)->summary);
   }
   rp_buffer_text(&table, "\n");
-  static char page[32768];
-  FILE *file = fopen(RP_SOURCE_DIR "/docs/custom-calls.md", "r");
-  assert_non_null(file);
-  assert_true(fread(page, 1, sizeof page - 1, file) > 0);
-  fclose(file);
-  bool listed = strstr(page, table.data);
-  if (!listed) printf("docs/custom-calls.md should hold:\n\n%s", table.data);
+  assert_page_holds("docs/custom-calls.md", table.data);
   rp_buffer_free(&table);
-  assert_true(listed);
 }
 
 int main(void) {

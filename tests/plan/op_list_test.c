@@ -1,6 +1,4 @@
 /* Every opcode has a way to run or a reason not to, and docs/ops.md has the table of them. */
-#include <stdio.h>
-
 #include "codec/base/buffer.h"
 #include "runtime/passes/expand.h"
 #include "runtime/select/select.h"
@@ -62,15 +60,8 @@ static void the_docs_list_every_op(void **state) {
     if (row == REFUSED) rp_buffer_format(&table, ": each %s", reason);
     rp_buffer_text(&table, " |\n");
   }
-  static char page[32768];
-  FILE *file = fopen(RP_SOURCE_DIR "/docs/ops.md", "r");
-  assert_non_null(file);
-  assert_true(fread(page, 1, sizeof page - 1, file) > 0);
-  fclose(file);
-  bool listed = strstr(page, table.data);
-  if (!listed) printf("docs/ops.md should hold:\n\n%s", table.data);
+  assert_page_holds("docs/ops.md", table.data);
   rp_buffer_free(&table);
-  assert_true(listed);
 }
 
 int main(void) {

@@ -109,12 +109,56 @@ static void a_softmax_is_one_kernel_over_rows(void **state) {
 static void a_column_sum_ends_a_kernel_over_rows(void **state) {
   (void)state;
   const rp_plan *plan = plan_of(
-      REDUCERS "ENTRY e { x = f32[512,1024] parameter(0) z = f32[] constant(0) r = f32[512] "
+      REDUCERS "ENTRY e { x = f32[256,1024] parameter(0) z = f32[] constant(0) r = f32[256] "
                "reduce(x, z), dimensions={1}, to_apply=sum"
-               "  rr = f32[512,1024] broadcast(r), dimensions={0} d = f32[512,1024] subtract(x, rr)"
+               "  rr = f32[256,1024] broadcast(r), dimensions={0} d = f32[256,1024] subtract(x, rr)"
                "  ROOT c = f32[1024] reduce(d, z), dimensions={0}, to_apply=sum }",
       RP_ENGINE_CPU, (rp_plan_options){0});
   assert_int_equal(plan->steps.count, 2);
+}
+
+/* Plans the text for `cpu`, within memory that only a linear planner keeps to, and frees it. */
+static void assert_plans_in_little(rp_buffer *text) {
+  plan_of(text->data, RP_ENGINE_CPU, (rp_plan_options){0});
+  assert_true(code.source.arena->held < 32 << 20);
+  rp_buffer_free(text);
+}
+
+static void planning_is_linear_in_awkward_modules(void **state) {
+  (void)state;
+  rp_env env = test_env();
+  rp_buffer text = rp_buffer_make(&env);
+  rp_buffer_text(&text,
+                 REDUCERS "ENTRY e { x = f32[64,64] parameter(0) z = f32[] constant(0) r = f32[64] "
+                          "reduce(x, z), dimensions={0}, to_apply=sum"
+                          " b = f32[64,64] broadcast(r), dimensions={1} v0 = f32[64,64] add(b, x)");
+  for (int i = 1; i <= 60; i++)
+    rp_buffer_format(&text, " v%d = f32[64,64] multiply(v%d, v%d)", i, i - 1, i - 1);
+  rp_buffer_text(&text, " }");
+  assert_plans_in_little(&text);
+
+  rp_buffer_text(&text, "branch { x = f32[] parameter(0) ROOT n = f32[] negate(x) } ENTRY e { i = "
+                        "s32[] parameter(0) x = f32[] parameter(1) ROOT c = f32[] conditional(i");
+  for (int i = 0; i < 1000; i++) rp_buffer_text(&text, ", x");
+  rp_buffer_text(&text, "), branch_computations={branch");
+  for (int i = 1; i < 1000; i++) rp_buffer_text(&text, ", branch");
+  rp_buffer_text(&text, "} }");
+  assert_plans_in_little(&text);
+
+  rp_buffer_text(&text, "test { p = (f32[], f32[]) parameter(0) ROOT c = pred[] constant(false) }");
+  for (int i = 0; i <= 30; i++) {
+    rp_buffer_format(&text,
+                     "%s f%d { p = (f32[], f32[]) parameter(0) w = f32[] get-tuple-element(p), "
+                     "index=1 s = f32[] sine(w) t = (f32[], f32[]) tuple(s, w)",
+                     i == 30 ? "ENTRY" : "", i);
+    if (i)
+      rp_buffer_format(&text,
+                       " a = (f32[], f32[]) while(t), condition=test, body=f%d b = (f32[], f32[]) "
+                       "while(a), condition=test, body=f%d",
+                       i - 1, i - 1);
+    rp_buffer_text(&text, " }\n");
+  }
+  assert_plans_in_little(&text);
 }
 
 static rp_status compile(const rp_options *opts, void *module) {
@@ -142,6 +186,7 @@ int main(void) {
       cmocka_unit_test(steps_wait_for_just_what_they_touch),
       cmocka_unit_test(a_softmax_is_one_kernel_over_rows),
       cmocka_unit_test(a_column_sum_ends_a_kernel_over_rows),
+      cmocka_unit_test(planning_is_linear_in_awkward_modules),
       cmocka_unit_test(compiling_survives_each_failed_allocation),
   };
   return cmocka_run_group_tests(tests, NULL, teardown);

@@ -1,5 +1,6 @@
 #include "tests/support/test.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 _Thread_local rp_error test_error;
@@ -15,6 +16,18 @@ rp_env test_env(void) {
   rp_env env;
   assert_ok(rp_env_init(&env, NULL, &test_error));
   return env;
+}
+
+void assert_page_holds(const char *page, const char *text) {
+  char path[4096], content[32768] = "";
+  snprintf(path, sizeof path, "%s/%s", RP_SOURCE_DIR, page);
+  FILE *file = fopen(path, "r");
+  assert_non_null(file);
+  assert_true(fread(content, 1, sizeof content - 1, file) > 0);
+  fclose(file);
+  if (strstr(content, text)) return;
+  printf("%s should hold:\n\n%s", page, text);
+  fail();
 }
 
 static void *allocate(void *context, size_t size, size_t alignment) {

@@ -26,6 +26,9 @@ rp_env test_env(void);
 
 static inline rp_bytes text_bytes(const char *text) { return (rp_bytes){text, strlen(text)}; }
 
+/* A page of the docs, by its path from the root, holds `text`; if not, the test prints that. */
+void assert_page_holds(const char *page, const char *text);
+
 /* An allocator that counts, and refuses allocation number `fail_at` (from 1; 0 refuses none). */
 typedef struct {
   atomic_long calls, live_blocks, live_bytes;
