@@ -35,7 +35,7 @@ int main(void) {
     fprintf(stderr, "%s\n", err.message);
   } else {
     const float *sums = rp_literal_data(y);
-    printf("%g %g\n", sums[0], sums[1]);
+    printf("%g %g\n", sums[0], sums[1]); /* prints: 12 30 */
     failed = sums[0] != 12 || sums[1] != 30;
   }
   rp_literal_release(y);
