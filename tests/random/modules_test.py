@@ -53,7 +53,7 @@ def reprise(*words):
 def as_numbers(path):
     """The order of a sum or of a maximum decides the sign of a zero, and nothing else."""
     reprise("convert", path, path.with_suffix(".txt"))
-    return re.sub(rb"-0\b", b"0", path.with_suffix(".txt").read_bytes()).split()
+    return re.sub(rb"-0(\.0)?\b", b"0", path.with_suffix(".txt").read_bytes()).split()
 
 
 def compare_back_ends(seed, folder):

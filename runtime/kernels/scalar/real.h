@@ -4,11 +4,14 @@
 
 #include "runtime/kernels/scalar/base.h"
 
-/* Conversion to an integer of `bits` bits truncates and saturates, and gives 0 for NaN. */
+/* Conversion to an integer of `bits` bits truncates and saturates, and gives 0 for NaN. A fraction
+ * is made 0 first: gcc 12 turns a conversion there and back into a truncation, which keeps a minus
+ * sign. */
 #define RP_SATURATING_FUNCTIONS(T, type, width)                                                    \
   RP_INLINE int##width##_t rp_to_s##width##_##T(type x, int bits) {                                \
     const uint##width##_t half = (uint##width##_t)1 << (bits - 1);                                 \
-    const type limit = (type)half, known = x == x ? x : 0, low = known > -limit ? known : -limit;  \
+    const type limit = (type)half, known = (x >= 1) | (x <= -1) ? x : 0,                           \
+               low = known > -limit ? known : -limit;                                              \
     return low >= limit ? (int##width##_t)(half - 1) : (int##width##_t)low;                        \
   }                                                                                                \
   RP_INLINE uint##width##_t rp_to_u##width##_##T(type x, int bits) {                               \
