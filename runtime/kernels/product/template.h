@@ -23,7 +23,12 @@
 /* Unrolled, sanitized loops take minutes to compile. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define UNROLL
-#else
+#elif defined(__has_feature) /* clang tells of its sanitizers only so */
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define UNROLL
+#endif
+#endif
+#ifndef UNROLL
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 /* Subtracting zero changes nothing, not even a zero's sign, so it compiles to a broadcast. */
