@@ -69,6 +69,10 @@ RP_MUST_USE rp_status rp_bundle_take(rp_bundle *bundle, rp_literal *literal, con
 RP_MUST_USE rp_status rp_bundle_take_named(rp_bundle *bundle, const char *name, rp_literal *literal,
                                            const rp_env *env);
 
+/* rp_bundle_add_code, but it replaces the image of a target that the function already has. */
+RP_MUST_USE rp_status rp_bundle_set_code(rp_bundle *bundle, const rp_function *function,
+                                         const rp_code *code, rp_error *err);
+
 /* The bytes of all values, a shared blob counted once for each; at most 2^62. */
 uint64_t rp_bundle_content_size(const rp_bundle *bundle);
 

@@ -145,6 +145,15 @@ static rp_status add_code(void *context) {
   return RP_OK;
 }
 
+static rp_status set_code(void *context) {
+  const adding *job = context;
+  const rp_code *given = job->given;
+  rp_code *old = rp_map_get(&job->record->targets, given->target, strlen(given->target));
+  if (!old) return add_code(context);
+  old->image = rp_value_import(job->bundle, given->image);
+  return RP_OK;
+}
+
 static rp_status add_to_function(rp_bundle *bundle, const rp_function *function,
                                  rp_status (*add)(void *context), const void *given,
                                  rp_error *err) {
@@ -164,6 +173,11 @@ rp_status rp_bundle_add_case(rp_bundle *bundle, const rp_function *function, con
   rp_case given;
   RP_TRY(rp_options_copy(&given, sizeof given, added, err));
   return add_to_function(bundle, function, add_case, &given, err);
+}
+
+rp_status rp_bundle_set_code(rp_bundle *bundle, const rp_function *function, const rp_code *code,
+                             rp_error *err) {
+  return add_to_function(bundle, function, set_code, code, err);
 }
 
 rp_status rp_bundle_add_code(rp_bundle *bundle, const rp_function *function, const rp_code *code,

@@ -137,6 +137,8 @@ rp_status rp_model_load(rp_client *client, const rp_bundle *bundle, const rp_com
   RP_TRY(rp_options_copy(&options, sizeof options, opts, err));
   if (options.argument_layouts || options.result_layout)
     return rp_fail(&env, RP_INVALID, "options: a model's layouts are those of its modules");
+  if (options.trusted_code && options.trusted_code != bundle)
+    return rp_fail(&env, RP_INVALID, "options: trusted_code is not the model's own bundle");
   RP_TRY(rp_client_device(client, options.device, &device, err));
   rp_model *model = rp_object_new(client, sizeof *model);
   if (!model) return rp_fail_memory(&env);

@@ -26,10 +26,8 @@ rp_status rp_cpu_plan(rp_cpu_code *code, rp_flat *flat, rp_planner *planner,
                       rp_plan_options options, bool whole_loops, rp_plan **out) {
   const rp_env *env = planner->selector.env;
   rp_c_source *source = &code->source;
-  *source = (rp_c_source){.arena = flat->arena,
-                          .workers = planner->workers,
-                          .piece = rp_buffer_make(env),
-                          .code = rp_buffer_make(env)};
+  *source = (rp_c_source){
+      .arena = flat->arena, .piece = rp_buffer_make(env), .code = rp_buffer_make(env)};
   rp_optimize(flat);
   flat->walks++;
   fuse_from(source, flat, flat->entry);
@@ -45,7 +43,10 @@ rp_status rp_cpu_load(rp_cpu_code *code, bool may_compile, const rp_env *env) {
   if (rp_cpu_is_loaded(code)) return RP_OK;
   void *library;
   RP_TRY(rp_code_load(code->text, may_compile, &library, env));
-  if (!library) return RP_OK;
+  return library ? rp_cpu_adopt(code, library, env) : RP_OK;
+}
+
+rp_status rp_cpu_adopt(rp_cpu_code *code, void *library, const rp_env *env) {
   rp_kernel_fn *const *entries = dlsym(library, "reprise_entries");
   if (!entries) {
     dlclose(library);

@@ -16,6 +16,8 @@ RP_MUST_USE rp_status rp_cpu_plan(rp_cpu_code *code, rp_flat *flat, rp_planner *
                                   rp_plan_options options, bool whole_loops, rp_plan **out);
 /* Without `may_compile`, loads only what is cached. */
 RP_MUST_USE rp_status rp_cpu_load(rp_cpu_code *code, bool may_compile, const rp_env *env);
+/* Takes over a library that was compiled from the code's source, also when it fails. */
+RP_MUST_USE rp_status rp_cpu_adopt(rp_cpu_code *code, void *library, const rp_env *env);
 static inline bool rp_cpu_is_loaded(const rp_cpu_code *code) {
   return !code->text || code->library;
 }

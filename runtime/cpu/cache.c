@@ -149,8 +149,24 @@ static rp_status build_in(const char *work, const char *key, const char *source,
                  : rp_fail(env, RP_ENVIRONMENT, "cannot load the compiled code: %s", dlerror());
 }
 
+static rp_status read_object(const char *name, rp_buffer *copy, const rp_env *env) {
+  FILE *file = fopen(name, "re");
+  char block[4096];
+  bool whole = false;
+  for (size_t size = sizeof block; file && size == sizeof block; whole = feof(file)) {
+    size = fread(block, 1, sizeof block, file);
+    rp_buffer_add(copy, block, size);
+  }
+  rp_status status =
+      whole ? rp_buffer_finish(copy, env)
+            : rp_fail(env, RP_ENVIRONMENT, "cannot read %s: %s", name, strerror(errno));
+  if (file) fclose(file);
+  return status;
+}
+
+/* `copy`, if not NULL, receives the shared object. */
 static rp_status build(const char *key, const char *source, const rp_compiler *compiler,
-                       void **handle, const rp_env *env) {
+                       void **handle, rp_buffer *copy, const rp_env *env) {
   path cache, work;
   bool cached = find_cache(true, &cache);
   if (cached) {
@@ -166,6 +182,7 @@ static rp_status build(const char *key, const char *source, const rp_compiler *c
   }
   rp_status status = build_in(work.text, key, source, compiler, handle, env);
   path object = join(work.text, key, ".so");
+  if (status == RP_OK && copy) status = read_object(object.text, copy, env);
   if (status == RP_OK && cached && seal(object.text) &&
       rename(object.text, join(cache.text, key, ".so").text) == 0)
     rp_code_cache_trim(cache.text, CACHE_BYTES);
@@ -173,7 +190,8 @@ static rp_status build(const char *key, const char *source, const rp_compiler *c
   return status;
 }
 
-rp_status rp_code_load(const char *source, bool may_compile, void **handle, const rp_env *env) {
+static rp_status load(const char *source, bool may_compile, void **handle, rp_buffer *copy,
+                      const rp_env *env) {
   *handle = NULL;
   rp_compiler compiler;
   RP_TRY(rp_compiler_find(&compiler, env));
@@ -186,6 +204,17 @@ rp_status rp_code_load(const char *source, bool may_compile, void **handle, cons
     rp_warn(env, "cannot write to REPRISE_DUMP_C, %s: %s", dump, strerror(errno));
 
   path cache;
-  if (find_cache(false, &cache)) *handle = open_entry(join(cache.text, key, ".so").text);
-  return *handle || !may_compile ? RP_OK : build(key, source, &compiler, handle, env);
+  if (!copy && find_cache(false, &cache)) *handle = open_entry(join(cache.text, key, ".so").text);
+  return *handle || !may_compile ? RP_OK : build(key, source, &compiler, handle, copy, env);
+}
+
+rp_status rp_code_load(const char *source, bool may_compile, void **handle, const rp_env *env) {
+  return load(source, may_compile, handle, NULL, env);
+}
+
+rp_status rp_code_build(const char *source, rp_buffer *object, const rp_env *env) {
+  void *handle;
+  rp_status status = load(source, true, &handle, object, env);
+  if (handle) dlclose(handle);
+  return status;
 }

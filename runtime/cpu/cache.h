@@ -6,12 +6,15 @@
 #ifndef RP_RUNTIME_CPU_CACHE_H
 #define RP_RUNTIME_CPU_CACHE_H
 
-#include "codec/base/env.h"
+#include "codec/base/buffer.h"
 
 /* Gives a handle for dlsym and dlclose. Without `may_compile`, it is NULL if the code is not
  * cached. */
 RP_MUST_USE rp_status rp_code_load(const char *source, bool may_compile, void **handle,
                                    const rp_env *env);
+
+/* Compiles, whatever is cached, and adds the shared object to a buffer. */
+RP_MUST_USE rp_status rp_code_build(const char *source, rp_buffer *object, const rp_env *env);
 
 /* Removes the entries of a cache folder that were used longest ago, until at most `limit` bytes
  * remain. */

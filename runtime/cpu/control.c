@@ -18,7 +18,8 @@ enum {
 /* The params of a loop's function. Its C declares the same struct. */
 typedef struct {
   int (*run_step)(const void *step, void *const *buffers, char *scratch, const rp_host *host);
-  const void **table; /* of steps and constants */
+  const void **table;      /* of steps and constants */
+  const uint64_t *offsets; /* in the scratch, which depend on the number of workers */
 } loop_params;
 
 static int run_step(const void *step, void *const *buffers, char *scratch, const rp_host *host) {
@@ -31,6 +32,7 @@ typedef struct {
   bool whole_loops;
   /* Of the function being written. */
   RP_LIST(const void *) table;
+  RP_LIST(uint64_t) offsets;
   RP_LIST(rp_step *) handed_back;
   int names;
 } writer;
@@ -79,7 +81,8 @@ static const char *from_table(writer *w, const void *entry) {
 }
 
 static const char *in_scratch(writer *w, uint64_t offset) {
-  return TEXT("(void *)(scratch + %" PRIu64 ")", offset);
+  RP_PUSH(w->source->arena, w->offsets, offset);
+  return TEXT("(void *)(scratch + params->offsets[%d])", w->offsets.count - 1);
 }
 
 static bool is_tiny(const rp_slot *slot) { return slot->bytes > 0 && slot->bytes <= LOCAL_BYTES; }
@@ -213,7 +216,7 @@ static void write_loop_function(writer *outer, rp_step *step) {
   for (int i = 0; i < step->buffer_count; i++) state[i] = TEXT("call->buffers[%d]", i);
   LINE("(const rp_call *call) {");
   LINE("const struct { int (*run_step)(const void *, void *const *, char *, const rp_host *); "
-       "const void **table; } *params = call->params;");
+       "const void **table; const uint64_t *offsets; } *params = call->params;");
   LINE("char *const scratch = call->scratch;");
   LINE("unsigned turns = 0;");
   LINE("int status;");
@@ -224,8 +227,8 @@ static void write_loop_function(writer *outer, rp_step *step) {
 
   rp_kernel *kernel = RP_NEW(source->arena, rp_kernel, 1);
   kernel->name = "loop";
-  kernel->params =
-      rp_arena_copy(source->arena, &(loop_params){run_step, w->table.at}, 1, sizeof(loop_params));
+  kernel->params = rp_arena_copy(
+      source->arena, &(loop_params){run_step, w->table.at, w->offsets.at}, 1, sizeof(loop_params));
   step->kernel = kernel;
   bind(w, kernel, source->entry_count++);
   for (int i = 0; i < w->handed_back.count; i++) visit_step(outer, w->handed_back.at[i]);

@@ -1,5 +1,6 @@
 /* A group of nests as a C function: its tiles, its local arrays, and the tasks that run it. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "runtime/cpu/nest.h"
@@ -19,9 +20,8 @@ static bool is_local(const rp_array *array) { return array->read_inside && !arra
 
 static uint64_t bytes_of(const rp_array *array) { return rp_shape_bytes(&array->instr->shape); }
 
-/* Each task of a scatter reads all the indices, so it has no more than there are threads. */
-static int64_t tasks_for(const rp_c_source *source, const rp_group *group) {
-  int64_t most = group->nests.at[0]->row ? RP_MIN(source->workers, MOST_SCATTER_TASKS) : MOST_TASKS;
+static int64_t tasks_for(const rp_group *group) {
+  int64_t most = group->nests.at[0]->row ? MOST_SCATTER_TASKS : MOST_TASKS;
   return (int64_t)RP_MAX(RP_MIN(group->work / TASK_WORK, (double)most), 1);
 }
 
@@ -41,7 +41,7 @@ static int64_t choose_tile(const rp_group *group, int64_t tasks) {
     across |= nest->loop_count > 1 && nest->tiled == nest->loop_count - 1;
   }
   int64_t rows = group->rows, tile = (rows + tasks - 1) / tasks;
-  if (group->nests.at[0]->row) return tile;
+  if (group->nests.at[0]->row) return rows;
   if (nests > 1) tile = (int64_t)RP_MIN((double)tile, TILE_BYTES / bytes * (double)rows);
   int64_t grain = across || deepest == 1 ? VECTOR_ROWS : 1;
   tile = RP_MAX(tile / grain, 1) * grain;
@@ -102,14 +102,18 @@ rp_fusion *rp_c_emit_group(const rp_group *group, void *context) {
   rp_c_source *source = context;
   rp_c_kernel kernel = {.source = source,
                         .group = group,
-                        .tile = group->rows ? choose_tile(group, tasks_for(source, group)) : 0};
+                        .tile = group->rows ? choose_tile(group, tasks_for(group)) : 0};
   rp_c_function made = {.buffer_count = group->inputs.count + group->outputs.count,
                         .rows = group->rows,
                         .tile = kernel.tile,
                         .tasks = 1,
                         .tiny = true};
-  if (group->rows)
-    made.tasks = RP_MIN(tasks_for(source, group), (group->rows + kernel.tile - 1) / kernel.tile);
+  /* Each task of a scatter reads all the indices, so one more than there are workers is waste. */
+  made.by_worker = group->rows && group->nests.at[0]->row;
+  if (made.by_worker)
+    made.tasks = RP_MIN(tasks_for(group), group->rows);
+  else if (group->rows)
+    made.tasks = RP_MIN(tasks_for(group), (group->rows + kernel.tile - 1) / kernel.tile);
   write_parameters(&kernel);
   if (group->rows)
     rp_c_line(source, "/* %" PRId64 " rows, %" PRId64 " to a tile, in %" PRId64 " tasks */",
@@ -137,23 +141,45 @@ rp_fusion *rp_c_emit_group(const rp_group *group, void *context) {
   return &fusion->fusion;
 }
 
-static void write_entry(rp_buffer *code, const rp_c_function *f) {
+/* Opens a block in which `first` and `end` are rows of the task. */
+static void write_rows(rp_buffer *code, const rp_c_function *f, const char *tasks) {
   int64_t tiles = f->rows ? (f->rows + f->tile - 1) / f->tile : 1;
+  if (f->by_worker)
+    rp_buffer_format(code,
+                     "  {\n"
+                     "    const int64_t tasks = %s, tile = (%" PRId64 " + tasks - 1) / tasks;\n"
+                     "    const int64_t first = task * tile, end = first + tile;\n"
+                     "    if (first >= %" PRId64 ") return;\n",
+                     tasks, f->rows, f->rows);
+  else
+    rp_buffer_format(code,
+                     "  for (int64_t tile = task * %" PRId64 " / %s; tile < (task + 1) * %" PRId64
+                     " / %s; tile++) {\n"
+                     "    const int64_t first = tile * %" PRId64 ", end = first + %" PRId64 ";\n",
+                     tiles, tasks, tiles, tasks, f->tile, f->tile);
+}
+
+static void write_entry(rp_buffer *code, const rp_c_function *f) {
+  char tasks[128];
+  if (f->by_worker)
+    snprintf(tasks, sizeof tasks,
+             "(call->host->workers < %" PRId64 " ? call->host->workers : %" PRId64 ")", f->tasks,
+             f->tasks);
+  else
+    snprintf(tasks, sizeof tasks, "%" PRId64, f->tasks);
   rp_buffer_format(code,
                    "static void t%d(const void *context, int64_t task, int worker) {\n"
-                   "  const rp_call *call = context;\n"
-                   "  for (int64_t tile = task * %" PRId64 " / %" PRId64
-                   "; tile < (task + 1) * %" PRId64 " / %" PRId64 "; tile++) {\n"
-                   "    const int64_t first = tile * %" PRId64 ", end = first + %" PRId64 ";\n"
+                   "  const rp_call *call = context;\n",
+                   f->entry);
+  write_rows(code, f, tasks);
+  rp_buffer_format(code,
                    "    k%d(first, end < %" PRId64 " ? end : %" PRId64
                    ", call->scratch + worker * INT64_C(%" PRIu64 ")",
-                   f->entry, tiles, f->tasks, tiles, f->tasks, f->tile, f->tile, f->number, f->rows,
-                   f->rows, f->scratch);
+                   f->number, f->rows, f->rows, f->scratch);
   for (int i = 0; i < f->buffer_count; i++) rp_buffer_format(code, ", call->buffers[%d]", i);
   rp_buffer_format(code, ");\n  }\n}\nstatic int e%d(const rp_call *call) {\n", f->entry);
   if (f->tasks > 1)
-    rp_buffer_format(code, "  call->host->parallel(call->host, t%d, call, %" PRId64 ");\n",
-                     f->entry, f->tasks);
+    rp_buffer_format(code, "  call->host->parallel(call->host, t%d, call, %s);\n", f->entry, tasks);
   else
     rp_buffer_format(code, "  t%d(call, 0, 0);\n", f->entry);
   rp_buffer_text(code, "  return 0;\n}\n");

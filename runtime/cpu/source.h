@@ -1,5 +1,6 @@
 /* The C source of a program, in the making. It is built from numbers and reprise's own words alone:
- * no text of a module reaches it. */
+ * no text of a module reaches it. Nor does the number of workers, so that code compiled from it
+ * serves any host. */
 #ifndef RP_RUNTIME_CPU_SOURCE_H
 #define RP_RUNTIME_CPU_SOURCE_H
 
@@ -14,6 +15,7 @@ typedef struct {
   int buffer_count;
   int64_t rows, tile; /* 0 if it is not tiled */
   int64_t tasks;
+  bool by_worker; /* its one tile is cut when it runs, into no more tasks than there are workers */
   uint64_t scratch; /* for each worker */
   bool tiny;        /* it has no loop */
   bool written, has_entry;
@@ -33,7 +35,6 @@ typedef struct {
 
 typedef struct {
   rp_arena *arena;
-  int workers;
   rp_buffer piece;  /* the function being written */
   rp_buffer code;   /* those that are done */
   int depth;        /* of indentation */

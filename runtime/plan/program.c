@@ -1,6 +1,7 @@
 #include "runtime/plan/program.h"
 
-#include "runtime/cpu/backend.h"
+#include "runtime/cpu/stored.h"
+#include "runtime/cpu/target.h"
 #include "runtime/custom/targets.h"
 #include "runtime/passes/expand.h"
 #include "runtime/passes/passes.h"
@@ -123,7 +124,7 @@ static rp_status build(void *context) {
   return RP_OK;
 }
 
-/* Plans a program on one engine. On `cpu`, its code is still to be loaded. */
+/* Plans a program on one engine. On `cpu`, its code is still to be loaded, unless it was stored. */
 static rp_status make(const rp_module *module, const rp_module *expanded,
                       rp_program_options options, rp_program **out, const rp_env *env) {
   rp_program *program = *out = rp_alloc(&env->allocator, sizeof *program);
@@ -135,6 +136,9 @@ static rp_status make(const rp_module *module, const rp_module *expanded,
                           .options = options};
   rp_status status = rp_arena_guard(&program->arena, build, program, env);
   program->env.error = NULL;
+  program->options.trusted = NULL;
+  if (status == RP_OK && options.trusted)
+    status = rp_cpu_load_stored(&program->code, options.trusted, module, env);
   return status;
 }
 
@@ -166,18 +170,37 @@ static rp_status make_auto(const rp_module *module, const rp_module *expanded,
   return RP_OK;
 }
 
-rp_status rp_program_compile(const rp_module *module, const rp_program_options *options,
-                             rp_program **out, const rp_env *env) {
-  *out = NULL;
+/* The caller frees *out, also after a failure. */
+static rp_status prepare(const rp_module *module, const rp_program_options *options,
+                         rp_program **out, const rp_env *env) {
   RP_TRY(rp_program_check(module, options->registry, env));
   rp_warn_of_skipped_calls(module, options->registry, env);
   rp_module *expanded;
   RP_TRY(rp_expand(module, &expanded, env));
-  rp_program *program = NULL;
-  rp_status status = (options->engine == RP_ENGINE_AUTO ? make_auto : make)(
-      module, expanded, *options, &program, env);
-  if (status == RP_OK) status = rp_cpu_load(&program->code, true, env);
+  rp_status status =
+      (options->engine == RP_ENGINE_AUTO ? make_auto : make)(module, expanded, *options, out, env);
   rp_module_release(expanded);
+  return status;
+}
+
+rp_status rp_program_write_code(const rp_module *module, const rp_registry *registry,
+                                rp_buffer *target, rp_buffer *image, const rp_env *env) {
+  rp_program_options options = {.engine = RP_ENGINE_CPU, .registry = registry};
+  rp_program *program = NULL;
+  rp_status status = prepare(module, &options, &program, env);
+  if (status == RP_OK) status = rp_cpu_write_image(&program->code, image, env);
+  rp_program_free(program);
+  rp_target host = rp_host_target();
+  rp_buffer_text(target, host.text);
+  return status == RP_OK ? rp_buffer_finish(target, env) : status;
+}
+
+rp_status rp_program_compile(const rp_module *module, const rp_program_options *options,
+                             rp_program **out, const rp_env *env) {
+  *out = NULL;
+  rp_program *program = NULL;
+  rp_status status = prepare(module, options, &program, env);
+  if (status == RP_OK) status = rp_cpu_load(&program->code, true, env);
   if (status == RP_OK)
     *out = program;
   else

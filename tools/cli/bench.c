@@ -98,8 +98,8 @@ static rp_status measure(benchmark *b, uint64_t runs) {
 
 /* Timing each step slows a run, so these runs are apart from the timed ones. Keeps the fastest. */
 static rp_status take_profile(benchmark *b) {
-  rp_compile_options how = {.struct_size = sizeof how, .profile_steps = true};
-  CLI_TRY(cli_job_compile(&b->job, &how, &b->err));
+  b->job.compile.profile_steps = true;
+  CLI_TRY(cli_job_compile(&b->job, &b->err));
   for (size_t i = 0; i < PROFILED_RUNS && i <= b->times.count; i++) {
     rp_profile *profile = NULL;
     uint64_t elapsed;
@@ -145,7 +145,7 @@ static rp_status conduct(benchmark *b, const cli_call *call) {
   const settings *own = call->settings;
   CLI_TRY(cli_job_open(&b->job, call, &own->inputs, CLI_NEVER_RECORD, &b->err));
   uint64_t start = cli_now_ns();
-  CLI_TRY(cli_job_compile(&b->job, NULL, &b->err));
+  CLI_TRY(cli_job_compile(&b->job, &b->err));
   b->compile_ns = cli_now_ns() - start;
   CLI_TRY(place_arguments(b, &call->options));
   CLI_TRY(measure(b, own->runs));

@@ -7,7 +7,7 @@
 
 /* In the order of `reprise --help`. */
 #define CLI_COMMANDS(X)                                                                            \
-  X(replay) X(run) X(bench) X(inspect) X(convert) X(pack) X(unpack) X(verify) X(help)
+  X(replay) X(run) X(bench) X(compile) X(inspect) X(convert) X(pack) X(unpack) X(verify) X(help)
 
 typedef struct {
   const char **at;
@@ -57,7 +57,7 @@ typedef struct {
   const char *backend;
   cli_words plugins;
   uint64_t threads, timeout_ns;
-  bool keep_denormals;
+  bool keep_denormals, trust_code;
 } cli_call;
 
 /* A row for a field of a command's own settings. */

@@ -27,6 +27,11 @@ void cli_engine_close(cli_engine *engine) {
   rp_registry_free(engine->registry);
 }
 
+rp_compile_options cli_compile_options(const cli_call *call, const rp_bundle *bundle) {
+  return (rp_compile_options){.struct_size = sizeof(rp_compile_options),
+                              .trusted_code = call->trust_code ? bundle : NULL};
+}
+
 void cli_inputs_free(cli_inputs *inputs) {
   cli_literals_free(&inputs->arguments);
   cli_literals_free(&inputs->infeed);

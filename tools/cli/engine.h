@@ -17,6 +17,8 @@
                  "stop an execution after this long, such as 30 or 250ms"),                        \
       CLI_SHARED("keep-denormals", 0, CLI_SWITCH, keep_denormals, NULL,                            \
                  "do not flush f32 and f64 denormals to zero"),                                    \
+      CLI_SHARED("trust-code", 0, CLI_SWITCH, trust_code, NULL,                                    \
+                 "load a bundle's native code, which can do anything"),                            \
       CLI_PLUGIN
 
 typedef struct {
@@ -34,6 +36,9 @@ typedef enum {
 RP_MUST_USE rp_status cli_engine_open(cli_engine *engine, const cli_call *call,
                                       cli_recording recording, rp_error *err);
 void cli_engine_close(cli_engine *engine);
+
+/* The options for compiling a module of `bundle`. */
+rp_compile_options cli_compile_options(const cli_call *call, const rp_bundle *bundle);
 
 /* What one execution takes, and what it gives. Zeroed, each is empty. */
 typedef struct {

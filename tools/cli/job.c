@@ -8,6 +8,7 @@ rp_status cli_job_open(cli_job *job, const cli_call *call, const cli_input_setti
   *job = (cli_job){.path = call->operands.at[0]};
   CLI_TRY(cli_engine_open(&job->engine, call, recording, err));
   CLI_TRY(cli_load(call, job->path, &job->bundle, err));
+  job->compile = cli_compile_options(call, job->bundle);
   rp_status status = rp_bundle_find_function(job->bundle, call->function, &job->function, err);
   /* Before the arguments: there is no use in asking for those of a module that cannot run. */
   if (status == RP_OK) status = rp_client_check(job->engine.client, job->function->module, err);
@@ -16,10 +17,10 @@ rp_status cli_job_open(cli_job *job, const cli_call *call, const cli_input_setti
                            err);
 }
 
-rp_status cli_job_compile(cli_job *job, const rp_compile_options *how, rp_error *err) {
+rp_status cli_job_compile(cli_job *job, rp_error *err) {
   rp_executable_release(job->executable);
-  rp_status status =
-      rp_client_compile(job->engine.client, job->function->module, how, &job->executable, err);
+  rp_status status = rp_client_compile(job->engine.client, job->function->module, &job->compile,
+                                       &job->executable, err);
   return cli_context(err, status, "%s", job->path);
 }
 

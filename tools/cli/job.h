@@ -9,6 +9,7 @@ typedef struct {
   rp_bundle *bundle;
   const rp_function *function;
   cli_engine engine;
+  rp_compile_options compile;
   cli_inputs inputs;
   cli_bundles files;         /* the ARGs that were files, in order */
   rp_executable *executable; /* NULL until cli_job_compile */
@@ -18,8 +19,8 @@ typedef struct {
 RP_MUST_USE rp_status cli_job_open(cli_job *job, const cli_call *call,
                                    const cli_input_settings *settings, cli_recording recording,
                                    rp_error *err);
-/* Replaces the job's executable. `how` may be NULL. */
-RP_MUST_USE rp_status cli_job_compile(cli_job *job, const rp_compile_options *how, rp_error *err);
+/* Replaces the job's executable, under its present `compile`. */
+RP_MUST_USE rp_status cli_job_compile(cli_job *job, rp_error *err);
 void cli_job_close(cli_job *job);
 
 #endif

@@ -107,7 +107,7 @@ static int run(const cli_call *call) {
   cli_outputs outputs = {0};
   rp_status status = plan_output(call, &how, &err);
   if (status == RP_OK) status = cli_job_open(&job, call, &own->inputs, CLI_RECORD_IF_ASKED, &err);
-  if (status == RP_OK) status = cli_job_compile(&job, NULL, &err);
+  if (status == RP_OK) status = cli_job_compile(&job, &err);
   if (status == RP_OK) {
     status = cli_execute(&job.engine, job.executable, &job.inputs, &outputs, &err);
     cli_context(&err, status, "%s", job.path);

@@ -81,17 +81,25 @@ static rp_status compile(rp_client *client, const rp_compile_request *request, v
                                 .replaces = request->replaces,
                                 .registry = host->options.registry,
                                 .concurrent_steps = request->options->streams > 1,
-                                .profile = request->options->profile_steps};
+                                .profile = request->options->profile_steps,
+                                .trusted = request->options->trusted_code};
   rp_host_program *compiled = rp_alloc(&env->allocator, sizeof *compiled);
   if (!compiled) return rp_fail_memory(env);
   compiled->options = *request->options;
   compiled->options.argument_layouts = compiled->options.result_layout = NULL;
+  compiled->options.trusted_code = NULL;
   rp_status status = rp_program_compile(request->module, &options, &compiled->program, env);
   if (status == RP_OK)
     *out = compiled;
   else
     rp_free(&env->allocator, compiled, sizeof *compiled);
   return status;
+}
+
+static rp_status write_code(rp_client *client, const rp_module *module, rp_buffer *target,
+                            rp_buffer *image, const rp_env *env) {
+  const rp_host_state *host = client->native;
+  return rp_program_write_code(module, host->options.registry, target, image, env);
 }
 
 static void free_program(rp_client *client, void *program) {
@@ -175,6 +183,7 @@ const rp_platform rp_host_platform = {.name = "host",
                                       .submit = rp_host_submit,
                                       .check = check,
                                       .compile = compile,
+                                      .write_code = write_code,
                                       .free_program = free_program,
                                       .variant = variant,
                                       .profile_size = profile_size,

@@ -18,6 +18,7 @@ extern "C" {
 
 /* A counted reference. Any number of threads may run one executable at once. */
 typedef struct rp_executable rp_executable;
+struct rp_bundle; /* see <reprise/bundle.h> */
 
 /* Gives RP_UNSUPPORTED, naming every one of them, if the module needs ops or custom calls that the
  * client cannot run. It compiles nothing. */
@@ -34,6 +35,9 @@ typedef struct {
   int32_t streams;        /* above 1: independent steps run side by side, on this many streams */
   int32_t random_streams; /* true: the steps are dealt to those streams at random, by `seed` */
   uint64_t seed;
+  /* NULL, or the bundle that the module belongs to, if its stored code may be loaded, which runs it
+   * with all the rights of the process. Code that does not fit is passed over, with a warning. */
+  const struct rp_bundle *trusted_code;
 } rp_compile_options;
 
 /* The executable retains the module, and copies what it needs of `opts`, which may be NULL. */
@@ -43,6 +47,12 @@ RP_API RP_MUST_USE rp_status rp_client_compile(rp_client *client, const rp_modul
 /* Adds a reference and returns it. Both functions accept NULL. A pending run holds a reference. */
 RP_API rp_executable *rp_executable_retain(rp_executable *executable);
 RP_API void rp_executable_release(rp_executable *executable);
+
+/* Compiles the function of that name, or the only one if `function` is NULL, for the `cpu` back end
+ * on this host, and stores the code in the bundle, in place of any for the same target. A function
+ * that library kernels run alone gets none. No other thread may be using the bundle. */
+RP_API RP_MUST_USE rp_status rp_client_store_code(rp_client *client, struct rp_bundle *bundle,
+                                                  const char *function, rp_error *err);
 
 /* The back end that the next run would use; never RP_BACKEND_AUTO. */
 RP_API rp_backend rp_executable_backend(const rp_executable *executable);
@@ -98,7 +108,8 @@ typedef struct {
   const rp_device_allocator *allocator;
   /* NULL, or a flag for each argument. A donated buffer gives its memory to the result that the
    * module aliases with it, if nothing else shares that memory. Using it afterwards is an error,
-   * unless the call itself failed before the run was queued or begun. The caller still releases it. */
+   * unless the call itself failed before the run was queued or begun. The caller still releases it.
+   */
   const bool *donate;
   /* A run looks at these three when it starts, in loops, and while it waits for an
    * infeed. The last two end it with RP_DEADLINE; 0 is no limit. */

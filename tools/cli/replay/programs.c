@@ -48,17 +48,19 @@ static void forget(cli_program *program) {
   *program = (cli_program){0};
 }
 
-static rp_status prepare(cli_program *program, rp_client *client, const rp_options *opts) {
+static rp_status prepare(cli_program *program, rp_client *client, const rp_compile_options *how,
+                         const rp_options *opts) {
   rp_error *err = &program->failure;
   size_t count = cli_leaf_count(rp_module_result_shape(program->module));
   program->results = cli_allocate(count, sizeof *program->results);
-  CLI_TRY(rp_client_compile(client, program->module, NULL, &program->executable, err));
+  CLI_TRY(rp_client_compile(client, program->module, how, &program->executable, err));
   return rp_module_dependence(program->module, program->results, count, &program->outfeed, opts,
                               err);
 }
 
 const cli_program *cli_program_for(cli_programs *programs, const rp_module *module,
-                                   rp_client *client, const rp_options *opts) {
+                                   rp_client *client, const rp_compile_options *how,
+                                   const rp_options *opts) {
   uint64_t fingerprint[2] = {0};
   cli_program *program = find(programs, module, fingerprint);
   if (program) return program;
@@ -66,7 +68,7 @@ const cli_program *cli_program_for(cli_programs *programs, const rp_module *modu
   forget(program);
   program->module = rp_module_retain(module);
   memcpy(program->fingerprint, fingerprint, sizeof fingerprint);
-  program->failure.status = prepare(program, client, opts);
+  program->failure.status = prepare(program, client, how, opts);
   return program;
 }
 

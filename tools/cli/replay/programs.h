@@ -22,7 +22,8 @@ typedef struct {
 
 /* The program stays valid until the next call. */
 const cli_program *cli_program_for(cli_programs *programs, const rp_module *module,
-                                   rp_client *client, const rp_options *opts);
+                                   rp_client *client, const rp_compile_options *how,
+                                   const rp_options *opts);
 void cli_programs_clear(cli_programs *programs);
 
 #endif

@@ -137,12 +137,15 @@ static void replay_function(replayer *r, const cli_source *source, const rp_bund
                             const rp_function *function) {
   size_t count = rp_function_case_count(function);
   if (!count) return;
+  rp_compile_options how = cli_compile_options(r->call, bundle);
+  /* An earlier copy of the module may have come without its code. */
+  if (how.trusted_code && rp_function_code_count(function)) cli_programs_clear(&r->programs);
   cli_check check = {
       .engine = &r->engine,
       .opts = &r->call->options,
       .tolerance = r->own->tolerance,
-      .program =
-          cli_program_for(&r->programs, function->module, r->engine.client, &r->call->options),
+      .program = cli_program_for(&r->programs, function->module, r->engine.client, &how,
+                                 &r->call->options),
       .function = function,
   };
   bool is_alone = count == 1 && rp_bundle_function_count(bundle) == 1;
