@@ -239,9 +239,8 @@ static void the_first_error_sticks(void **state) {
   assert_null(rp_build_scalar(b, F32, 1));
   assert_null(rp_builder_nest(b, NULL));
   assert_null(rp_build_scalar(NULL, F32, 1));
-  assert_fails(
-      finish(b), RP_INVALID,
-      "call 4, rp_build_binary in \"inner\": operands 0 and 1 have different dimensions");
+  assert_fails(finish(b), RP_INVALID,
+               "call 4, rp_build_binary in \"inner\": operands 0 and 1 have different dimensions");
 }
 
 /* Makes the call with a fresh builder b, its vector v, and a computation add that it has not used.

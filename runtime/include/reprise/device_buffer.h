@@ -52,16 +52,26 @@ RP_API RP_MUST_USE rp_status rp_device_buffer_from_host(rp_client *client, int d
 struct DLManagedTensorVersioned; /* see <reprise/dlpack.h> */
 struct DLManagedTensor;
 
-/* Takes over a tensor, and calls its deleter exactly once; after a failure it is still the caller's.
- * The buffer shares the memory if it is the device's, a layout describes the strides, and it is
- * aligned for its type. Any other view of host memory is copied. The memory is never written. */
-RP_API RP_MUST_USE rp_status rp_device_buffer_from_dlpack(rp_client *client, int device, struct DLManagedTensorVersioned *tensor, rp_device_buffer **out, rp_error *err);
-RP_API RP_MUST_USE rp_status rp_device_buffer_from_dlpack_legacy(rp_client *client, int device, struct DLManagedTensor *tensor, rp_device_buffer **out, rp_error *err);
+/* Takes over a tensor, and calls its deleter exactly once; after a failure it is still the
+ * caller's. The buffer shares the memory if it is the device's, a layout describes the strides, and
+ * it is aligned for its type. Any other view of host memory is copied. The memory is never written.
+ */
+RP_API RP_MUST_USE rp_status rp_device_buffer_from_dlpack(rp_client *client, int device,
+                                                          struct DLManagedTensorVersioned *tensor,
+                                                          rp_device_buffer **out, rp_error *err);
+RP_API RP_MUST_USE rp_status rp_device_buffer_from_dlpack_legacy(rp_client *client, int device,
+                                                                 struct DLManagedTensor *tensor,
+                                                                 rp_device_buffer **out,
+                                                                 rp_error *err);
 /* Waits for an array, and makes a tensor that shares its memory until the deleter is called.
  * Whoever writes to it changes the buffer. Memory that was read-only when the library got it is
  * flagged so, and refused for the older struct. */
-RP_API RP_MUST_USE rp_status rp_device_buffer_to_dlpack(rp_device_buffer *buffer, struct DLManagedTensorVersioned **out, rp_error *err);
-RP_API RP_MUST_USE rp_status rp_device_buffer_to_dlpack_legacy(rp_device_buffer *buffer, struct DLManagedTensor **out, rp_error *err);
+RP_API RP_MUST_USE rp_status rp_device_buffer_to_dlpack(rp_device_buffer *buffer,
+                                                        struct DLManagedTensorVersioned **out,
+                                                        rp_error *err);
+RP_API RP_MUST_USE rp_status rp_device_buffer_to_dlpack_legacy(rp_device_buffer *buffer,
+                                                               struct DLManagedTensor **out,
+                                                               rp_error *err);
 
 /* Gives a buffer for each of the `count` elements of a tuple, without waiting or copying. The
  * caller releases each. */
