@@ -10,7 +10,7 @@
 #define RP_SATURATING_FUNCTIONS(T, type, width)                                                    \
   RP_INLINE int##width##_t rp_to_s##width##_##T(type x, int bits) {                                \
     const uint##width##_t half = (uint##width##_t)1 << (bits - 1);                                 \
-    const type limit = (type)half, known = (x >= 1) | (x <= -1) ? x : 0,                           \
+    const type limit = (type)half, known = ((x >= 1) | (x <= -1)) ? x : 0,                         \
                low = known > -limit ? known : -limit;                                              \
     return low >= limit ? (int##width##_t)(half - 1) : (int##width##_t)low;                        \
   }                                                                                                \
