@@ -1,4 +1,6 @@
 #include <reprise/file.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "codec/base/buffer.h"
 #include "tests/client/suite.h"
@@ -239,6 +241,29 @@ static void no_update_is_lost_between_threads(void **state) {
   rp_model_free(shared.model);
 }
 
+static void stored_code_runs_a_model_with_no_compiler(void **state) {
+  (void)state;
+  rp_bundle *bundle = totals_bundle();
+  assert_ok(rp_client_store_code(client, bundle, "add", &test_error));
+  assert_int_equal(rp_function_code_count(rp_bundle_function(bundle, 0)), 1);
+  rp_model *model;
+  assert_fails(
+      rp_model_load(client, totals_bundle(), COMPILE(.trusted_code = bundle), &model, &test_error),
+      RP_INVALID, "trusted_code");
+  assert_ok(rp_model_load(client, bundle, COMPILE(.trusted_code = bundle), &model, &test_error));
+
+  const char *named = getenv("REPRISE_CC");
+  char compiler[4096];
+  snprintf(compiler, sizeof compiler, "%s", named ? named : "");
+  setenv("REPRISE_CC", "no-such-compiler", 1);
+  rp_device_buffer *result;
+  rp_status called = try_add(model, "f32[3] {1, 2, 3}", "f32[] 0", NULL, &result);
+  setenv("REPRISE_CC", compiler, 1);
+  assert_ok(called);
+  assert_total(model, "f32[3] {1, 20, 300}");
+  rp_model_free(model);
+}
+
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(resources_stay_and_are_updated_in_place),
@@ -248,6 +273,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(bytes_in_and_bytes_out_that_feed_the_next_run),
       cmocka_unit_test(a_lone_parameter_takes_a_value_with_no_name),
       cmocka_unit_test(names_that_would_mean_two_things),
+      cmocka_unit_test(stored_code_runs_a_model_with_no_compiler),
       cmocka_unit_test(no_update_is_lost_between_threads),
   };
   return run_suite(tests, RP_COUNT(tests), argc > 1 ? argv[1] : NULL);
