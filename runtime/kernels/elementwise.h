@@ -4,7 +4,8 @@
 
 #include "runtime/kernels/element.h"
 
-/* What is done to the stored bits, whatever their type. These follow the values of rp_function. */
+/* What is done to the stored bits, whatever their type. These follow the values of
+ * rp_scalar_function. */
 enum { RP_ELEMENTWISE_SELECT = RP_FUNCTION_COUNT, RP_ELEMENTWISE_COPY };
 
 typedef struct {

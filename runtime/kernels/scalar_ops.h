@@ -130,6 +130,6 @@ typedef enum { RP_ELEMENTS(RP_ELEMENT_ENUMERATOR) RP_ELEMENT_COUNT } rp_element;
   X(T, stochastic_s64, STOCHASTIC_CONVERT, RANDOM_2, s64, NONE, NONE, BRANCHY, BRANCHY, NONE)
 
 #define RP_FUNCTION_ENUMERATOR(T, name, ...) rp_function_##name,
-typedef enum { RP_SCALAR_FUNCTIONS(RP_FUNCTION_ENUMERATOR, ) RP_FUNCTION_COUNT } rp_function;
+typedef enum { RP_SCALAR_FUNCTIONS(RP_FUNCTION_ENUMERATOR, ) RP_FUNCTION_COUNT } rp_scalar_function;
 
 #endif

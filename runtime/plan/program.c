@@ -163,7 +163,15 @@ static rp_status make_auto(const rp_module *module, const rp_module *expanded,
   RP_TRY(make(module, expanded, options, out, env));
   rp_program *program = *out;
   options.engine = RP_ENGINE_CPU;
-  RP_TRY(make(module, expanded, options, &program->faster, env));
+  rp_error error;
+  rp_env trial = *env;
+  trial.error = &error;
+  if (make(module, expanded, options, &program->faster, &trial) != RP_OK) {
+    rp_warn(env, "running on interp, since on cpu: %s", error.message);
+    rp_program_free(program->faster);
+    program->faster = NULL;
+    return RP_OK;
+  }
   bool at_once = repays_compiling(program, rp_fusable_nanoseconds(program->plan));
   atomic_store(&program->tried, at_once);
   promote(program, at_once);

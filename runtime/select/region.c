@@ -13,7 +13,7 @@ static bool assigns(const rp_instr *root) {
 
 rp_fold rp_fold_of(const rp_instr *instr) {
   static const struct {
-    rp_function function;
+    rp_scalar_function function;
     rp_element element;
   } folds[] = {RP_FOLDS(FOLD_ROW)};
   const rp_instr *root = instr->callees[instr->callee_count - 1]->root, *op = root->operands[0];

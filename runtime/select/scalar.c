@@ -41,7 +41,7 @@ static const struct {
   uint8_t costs[5];
 } functions[] = {RP_SCALAR_FUNCTIONS(FUNCTION_ROW, )};
 
-static int cost_in(rp_function function, rp_element domain) {
+static int cost_in(rp_scalar_function function, rp_element domain) {
   static const uint8_t columns[RP_DOMAIN_COUNT] = {
       [rp_element_pred] = 0, [rp_element_s32] = 1, [rp_element_u32] = 1,
       [rp_element_s64] = 1,  [rp_element_u64] = 1, [rp_element_f32] = 2,
@@ -49,21 +49,22 @@ static int cost_in(rp_function function, rp_element domain) {
   return functions[function].costs[columns[domain]];
 }
 
-static rp_function comparison(const rp_instr *instr, bool *swapped) {
-  static const rp_function by_direction[][2] = {[RP_EQ] = {rp_function_eq, rp_function_total_eq},
-                                                [RP_NE] = {rp_function_ne, rp_function_total_ne},
-                                                [RP_GE] = {rp_function_le, rp_function_total_le},
-                                                [RP_GT] = {rp_function_lt, rp_function_total_lt},
-                                                [RP_LE] = {rp_function_le, rp_function_total_le},
-                                                [RP_LT] = {rp_function_lt, rp_function_total_lt}};
+static rp_scalar_function comparison(const rp_instr *instr, bool *swapped) {
+  static const rp_scalar_function by_direction[][2] = {
+      [RP_EQ] = {rp_function_eq, rp_function_total_eq},
+      [RP_NE] = {rp_function_ne, rp_function_total_ne},
+      [RP_GE] = {rp_function_le, rp_function_total_le},
+      [RP_GT] = {rp_function_lt, rp_function_total_lt},
+      [RP_LE] = {rp_function_le, rp_function_total_le},
+      [RP_LT] = {rp_function_lt, rp_function_total_lt}};
   const rp_direction direction = instr->attr.compare.direction;
   *swapped = direction == RP_GE || direction == RP_GT;
   return by_direction[direction][instr->attr.compare.order == RP_ORDER_TOTAL &&
                                  rp_type_kind_of(instr->operands[0]->shape.type) == RP_KIND_FLOAT];
 }
 
-static rp_function conversion(rp_type to) {
-  static const rp_function by_domain[] = {
+static rp_scalar_function conversion(rp_type to) {
+  static const rp_scalar_function by_domain[] = {
       [rp_element_s32] = rp_function_to_s32, [rp_element_u32] = rp_function_to_u32,
       [rp_element_s64] = rp_function_to_s64, [rp_element_u64] = rp_function_to_u64,
       [rp_element_f32] = rp_function_to_f32, [rp_element_f64] = rp_function_to_f64,
@@ -73,14 +74,14 @@ static rp_function conversion(rp_type to) {
   return by_domain[rp_element_domain(rp_element_of(to))];
 }
 
-static rp_function first_function(rp_op op, rp_element domain) {
-  rp_function f = 0;
+static rp_scalar_function first_function(rp_op op, rp_element domain) {
+  rp_scalar_function f = 0;
   while (f < RP_FUNCTION_COUNT && (functions[f].op != op || !cost_in(f, domain))) f++;
   return f;
 }
 
 /* RP_FUNCTION_COUNT if there is none. May change the call's domain and order. */
-static rp_function find_function(const rp_instr *instr, rp_scalar_call *call) {
+static rp_scalar_function find_function(const rp_instr *instr, rp_scalar_call *call) {
   const rp_type type = instr->shape.type;
   rp_op op = instr->op;
   if (op == RP_OP_COMPARE) return comparison(instr, &call->swapped);
@@ -113,7 +114,7 @@ static void set_extras(const rp_instr *instr, rp_scalar_call *call) {
   if (is_narrow_float(type) && call->extra[0] >= own_exponent_bits[type]) call->extra[0] = 8;
 }
 
-static rp_element result_domain(rp_function function, rp_element domain) {
+static rp_element result_domain(rp_scalar_function function, rp_element domain) {
   switch (functions[function].result) {
   case rp_element_same: return domain;
   case rp_element_part:

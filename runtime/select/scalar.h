@@ -46,7 +46,7 @@ rp_element rp_element_of(rp_type type);
 
 /* How an instruction calls one of the functions in ../kernels/scalar. */
 typedef struct {
-  rp_function function;
+  rp_scalar_function function;
   rp_element domain, result; /* both are domains */
   bool swapped;              /* the two operands are passed in reverse */
   int extra_count;

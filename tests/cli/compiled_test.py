@@ -132,6 +132,15 @@ class Compiled(CommandTest):
         self.assertIn("5000000", done.stdout)
         self.assertEqual(done.stderr.count("running on interp"), 1)
 
+    def test_auto_runs_what_only_interp_has_the_memory_for(self):
+        chain = "".join(f"v{i + 1} = f32[8] add(v{i}, v0)\n" for i in range(3000))
+        module = self.write("chain.hlo", f"ENTRY e {{ v0 = f32[8] parameter(0)\n{chain} }}")
+        command = ["run", module, "f32[8] {1, 1, 1, 1, 1, 1, 1, 1}", "--max-memory", "8M"]
+        self.refuses([*command, "--backend", "cpu"], "memory", status=4)
+        done = self.reprise(*command)
+        self.assertIn("3001", done.stdout)
+        self.assertIn("running on interp", done.stderr)
+
     def test_no_text_of_a_module_reaches_the_source(self):
         self.assertNotIn("secret", self.generated_source().read_text())
 
