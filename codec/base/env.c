@@ -19,18 +19,30 @@ void rp_advise_huge_pages(void *block, size_t size) {
     madvise((char *)block + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
+/* A block this large is aligned by hand, after a pointer to what malloc gave. Before 2.38, glibc's
+ * posix_memalign cannot reuse a freed block of the same size, so the heap would grow with every
+ * run. */
+enum { LARGE_BLOCK = 1 << 16 };
+
 static void *heap_allocate(void *context, size_t size, size_t alignment) {
   (void)context;
-  if (alignment <= alignof(max_align_t)) return malloc(size);
-  void *block = NULL;
-  if (posix_memalign(&block, alignment, size) != 0) return NULL;
+  if (size < LARGE_BLOCK) {
+    void *block;
+    if (alignment <= alignof(max_align_t)) return malloc(size);
+    return posix_memalign(&block, alignment, size) == 0 ? block : NULL;
+  }
+  alignment = RP_MAX(alignment, alignof(max_align_t));
+  char *start = size <= SIZE_MAX - alignment ? malloc(size + alignment) : NULL;
+  if (!start) return NULL;
+  char *block = start + alignment - (uintptr_t)start % alignment;
+  memcpy(block - sizeof start, &start, sizeof start);
   rp_advise_huge_pages(block, size);
   return block;
 }
 
 static void heap_release(void *context, void *block, size_t size) {
   (void)context;
-  (void)size;
+  if (size >= LARGE_BLOCK) memcpy(&block, (char *)block - sizeof block, sizeof block);
   free(block);
 }
 

@@ -35,7 +35,8 @@ function "flip" {
     ROOT y = f32[] negate(x) } }
 }"""
 
-ENDLESS = """body { ROOT s = s32[] parameter(0) }
+ENDLESS = """body { s = s32[] parameter(0)
+  ROOT n = s32[] negate(s) }
 test { t = s32[] parameter(0)
   ROOT go = pred[] compare(t, t), direction=EQ }
 ENTRY main { x = s32[] parameter(0)

@@ -91,7 +91,7 @@ static rp_status fill_registry(const rp_options *opts, void *context) {
   rp_registry *registry;
   rp_status status = rp_registry_create(opts, &registry, &test_error);
   for (int i = 0; i < 300 && status == RP_OK; i++) {
-    char name[16];
+    char name[32];
     snprintf(name, sizeof name, "target%d", i);
     status = add_probe(registry, name);
   }
