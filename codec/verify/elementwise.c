@@ -136,6 +136,10 @@ rp_status rp_rule_bitcast(const rp_rule *rule) {
   RP_TRY(rp_need_declared_array(rule, RP_ELEMENTS));
   RP_REQUIRE(rule, rp_shape_bytes(operand) == rp_shape_bytes(result),
              "%s and %s differ in their size in bytes", RP_SPELL(operand), RP_SPELL(result));
+  /* Such an element takes a byte here, and may be packed in XLA, so the bytes do not correspond. */
+  int from = rp_type_bits(operand->type), to = rp_type_bits(result->type);
+  RP_REQUIRE(rule, from == to || RP_MIN(from, to) >= 8, "the bytes of %s cannot be read as %s",
+             RP_SPELL(operand), RP_SPELL(result));
   return rp_yield(rule, *result);
 }
 

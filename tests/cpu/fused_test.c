@@ -49,6 +49,8 @@ static void odd_types_keep_their_bits(void **state) {
   (void)state;
   static const op_case cases[] = {
       {"i = s32[2] convert(a)\n f = f32[2] convert(i)", {"f32[2] {-0.5, -0}"}, "f32[2] {0, 0}", 0},
+      {"bitcast(a)", {"c64[1] {(0, 1.875)}"}, "f64[1] {1}", 0},
+      {"bitcast(a)", {"f32[2] {1, 2}"}, "c64[1] {(1, 2)}", 0},
       {"f = f8e5m2[4] bitcast-convert(a)\n r = f8e5m2[4] reverse(f), dimensions={0}\n u = u8[4] "
        "bitcast-convert(r)",
        {"u8[4] {125, 126, 127, 255}"},

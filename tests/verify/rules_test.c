@@ -52,6 +52,7 @@ static const row invalid[] = {
     {"f32[4] reduce-precision(v), exponent_bits=0, mantissa_bits=2", "exponent_bits"},
     {"s8[4] stochastic-convert(half, u)", "must be as wide as bf16"},
     {"f32[5] convert(iv)", "must be f32[4]"},
+    {"s4[16] bitcast(v)", "cannot be read as s4[16]"},
     {"f32[5] bitcast(v)", "differ in their size in bytes"},
     {"f64[] bitcast-convert(v)", "the last dimension of f32[4] must be 2"},
     {"f64[4] bitcast-convert(c)", "the bits of c64 cannot be read as f64"},
